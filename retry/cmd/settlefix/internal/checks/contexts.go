@@ -1,0 +1,85 @@
+package checks
+
+import (
+	"go/ast"
+	"go/types"
+
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/settle/settle/retry/cmd/settlefix/internal/sdk"
+)
+
+// Contexts reports waits and callbacks that ignore the context in scope.
+var Contexts = &analysis.Analyzer{
+	Name:     "contexts",
+	Doc:      "report a wait or its callback that ignores the context in scope",
+	Requires: []*analysis.Analyzer{waitsAnalyzer},
+	Run:      runContexts,
+}
+
+func runContexts(pass *analysis.Pass) (any, error) {
+	w := waitsOf(pass)
+	reported := map[ast.Node]bool{} // nested waits share callbacks
+	for _, call := range each[*ast.CallExpr](w.root) {
+		if !w.isWait(call) {
+			continue
+		}
+		name := sdk.Name(w.callee(call))
+		if ctx := w.contextAt(pass.Pkg, call); ctx != "" {
+			switch {
+			case name == "Retry", name == "WaitForState":
+				pass.ReportRangef(call, "%s ignores %s, so the wait goes on after a cancellation; use %sContext(%s, ...)", name, ctx, name, ctx)
+			case name != "" && w.isBackground(call.Args[0]):
+				pass.ReportRangef(call.Args[0], "%s is given %s, so the wait goes on after a cancellation; pass %s", name, types.ExprString(call.Args[0]), ctx)
+			}
+		}
+		for _, body := range w.callbacks(call) {
+			for inner := range inside[*ast.CallExpr](body) {
+				if sdk.IsWait(w.callee(inner)) && len(inner.Args) > 0 {
+					reported[inner.Args[0]] = true // as a wait of its own
+				}
+				if !w.isBackground(inner) || reported[inner] {
+					continue
+				}
+				if ctx := w.contextAt(pass.Pkg, inner); ctx != "" {
+					reported[inner] = true
+					pass.ReportRangef(inner, "the callback uses %s, so a cancellation cannot stop it; use %s, or context.WithoutCancel(%s) for a change that must finish", types.ExprString(inner), ctx, ctx)
+				}
+			}
+		}
+	}
+	return nil, nil
+}
+
+func (c *code) isBackground(e ast.Expr) bool {
+	return is(c.callee(e), "context", "Background", "TODO")
+}
+
+// contextAt returns the name of a local context that is in scope at n, or "".
+// One that the function made from context.Background carries no caller's
+// cancellation, and does not count.
+func (c *code) contextAt(pkg *types.Package, n ast.Node) string {
+	inner := pkg.Scope().Innermost(n.Pos())
+	for scope := inner; scope != nil && scope != pkg.Scope(); scope = scope.Parent() {
+		for _, name := range scope.Names() {
+			_, obj := inner.LookupParent(name, n.Pos())
+			if v, ok := obj.(*types.Var); ok && v.Parent() == scope && isType(v.Type(), "context", "Context") && !c.madeFromBackground(v) {
+				return name
+			}
+		}
+	}
+	return ""
+}
+
+func (c *code) madeFromBackground(v *types.Var) bool {
+	if v.Kind() == types.ParamVar || len(c.assigned[v]) == 0 {
+		return false
+	}
+	for e := c.assigned[v][0].value; ; {
+		call, ok := c.valueOf(e).(*ast.CallExpr)
+		if !ok || len(call.Args) == 0 {
+			return ok && c.isBackground(call)
+		}
+		e = call.Args[0] // the parent, in context.WithTimeout and its kin
+	}
+}

@@ -1,0 +1,36 @@
+package checks
+
+import (
+	"go/ast"
+
+	"golang.org/x/tools/go/analysis"
+)
+
+// Deadline reports comparisons of a wait's error with context.DeadlineExceeded.
+var Deadline = &analysis.Analyzer{
+	Name:     "deadline",
+	Doc:      "report == context.DeadlineExceeded on the error of a wait",
+	Requires: []*analysis.Analyzer{waitsAnalyzer},
+	Run:      runDeadline,
+}
+
+func runDeadline(pass *analysis.Pass) (any, error) {
+	w := waitsOf(pass)
+	check := func(err, other ast.Expr) {
+		if is(w.objectOf(other), "context", "DeadlineExceeded") && w.isWait(w.valueOf(err)) {
+			pass.ReportRangef(other, "settle wraps context.DeadlineExceeded with the last state, so a wait's error never equals it; use errors.Is")
+		}
+	}
+	for _, cmp := range each[*ast.BinaryExpr](w.root) {
+		check(cmp.X, cmp.Y)
+		check(cmp.Y, cmp.X)
+	}
+	for _, sw := range each[*ast.SwitchStmt](w.root) {
+		for _, clause := range sw.Body.List {
+			for _, value := range clause.(*ast.CaseClause).List {
+				check(sw.Tag, value)
+			}
+		}
+	}
+	return nil, nil
+}

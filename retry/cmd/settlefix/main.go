@@ -1,0 +1,96 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+const usage = `Usage: settlefix [-w] [packages]
+
+Settlefix moves a Terraform provider from the plugin SDK's retry and waiter
+helpers to settle. It prints a diff and its findings, and writes nothing
+without -w. Packages are directories or import paths; the default is ./...
+
+  -w  write the changes, and print the commands to run next
+
+Exit status:
+  0  nothing to change and no findings; with -w, the changes are written
+  1  failed, and no file has changed
+  2  bad usage
+  3  there are changes to make
+  4  nothing to change, but there are findings
+
+More: go doc github.com/settle/settle/retry/cmd/settlefix
+`
+
+const (
+	exitOK = iota
+	exitFailed
+	exitUsage
+	exitChanges
+	exitFindings
+)
+
+func main() {
+	// Catching the signals lets a write that has begun finish.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	status := run(ctx, ".", os.Args[1:], os.Stdout, os.Stderr)
+	stop()
+	os.Exit(status)
+}
+
+// run is the whole command, started in dir. It returns the exit status.
+func run(ctx context.Context, dir string, args []string, stdout, stderr io.Writer) int {
+	flags := flag.NewFlagSet("settlefix", flag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	write := flags.Bool("w", false, "")
+	err := flags.Parse(args)
+	if errors.Is(err, flag.ErrHelp) {
+		fmt.Fprint(stdout, usage)
+		return exitOK
+	}
+	patterns := flags.Args()
+	if err == nil && slices.ContainsFunc(patterns, func(p string) bool { return strings.HasPrefix(p, "-") }) {
+		err = errors.New("flags go before packages")
+	}
+	if err != nil {
+		fmt.Fprintf(stderr, "settlefix: %v\n\n%s", err, usage)
+		return exitUsage
+	}
+	if len(patterns) == 0 {
+		patterns = []string{"./..."}
+	}
+
+	progress := newProgress(stderr)
+	m, err := migrate(ctx, dir, patterns, *write, progress.show)
+	progress.clear()
+	if err == nil && *write {
+		err = writeAll(m.changes)
+	}
+	if err != nil {
+		fmt.Fprintf(stderr, "settlefix: %v\n", err)
+		return exitFailed
+	}
+
+	if !*write {
+		m.printDiff(stdout)
+	}
+	m.printReport(stderr, *write)
+	switch {
+	case *write:
+		return exitOK
+	case len(m.changes) > 0:
+		return exitChanges
+	case len(m.findings) > 0:
+		return exitFindings
+	}
+	return exitOK
+}

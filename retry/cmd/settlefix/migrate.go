@@ -1,0 +1,90 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"go/ast"
+	"path/filepath"
+	"slices"
+
+	"github.com/settle/settle/retry/cmd/settlefix/internal/boundary"
+	"github.com/settle/settle/retry/cmd/settlefix/internal/checks"
+	"github.com/settle/settle/retry/cmd/settlefix/internal/load"
+	"github.com/settle/settle/retry/cmd/settlefix/internal/rewrite"
+)
+
+// A migration is a set of changes that is known to type-check.
+type migration struct {
+	*load.Workspace
+	changes  []change
+	moved    int // uses of the helpers
+	findings []load.Note
+	nested   []string      // modules that need a run of their own
+	lacking  []load.Module // modules that import settle after the changes, and do not have it
+}
+
+// A change is the new text of one file.
+type change struct {
+	path      string
+	old, new  []byte
+	generated bool
+}
+
+// migrate works out the migration, and writes nothing. Findings point into the
+// changed files if willWrite is set, and else into the files as they are.
+func migrate(ctx context.Context, dir string, patterns []string, willWrite bool, progress func(string)) (*migration, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	w, err := load.Open(ctx, dir, patterns)
+	if err != nil {
+		return nil, err
+	}
+	p, err := load.Load(ctx, w, progress)
+	if err != nil {
+		return nil, err
+	}
+
+	progress("rewriting")
+	m := &migration{Workspace: w, nested: p.Nested}
+	kept, overlay := boundary.Find(p), map[string][]byte{}
+	for _, f := range p.Files {
+		if !p.Selected(f.Path) {
+			continue
+		}
+		if text, moved := rewrite.File(f, kept.Has); moved > 0 {
+			m.changes = append(m.changes, change{f.Path, f.Source, text, ast.IsGenerated(f.Syntax)})
+			m.moved += moved
+			overlay[f.Path] = text
+		}
+	}
+
+	after := p
+	if len(overlay) > 0 {
+		if after, err = p.With(ctx, overlay); err != nil {
+			return nil, fmt.Errorf("the result would not build, so no file has changed:\n%w", err)
+		}
+		if willWrite {
+			p, kept = after, boundary.Find(after)
+		}
+	}
+	m.lacking = after.Lacking()
+
+	progress("looking for findings")
+	notes, err := checks.Run(p)
+	if err != nil {
+		return nil, err
+	}
+	m.findings = slices.Compact(slices.SortedFunc(slices.Values(slices.Concat(notes, kept.Notes, p.Skipped)), compareNotes))
+	return m, ctx.Err()
+}
+
+func compareNotes(a, b load.Note) int {
+	return cmp.Or(
+		cmp.Compare(a.Pos.Filename, b.Pos.Filename),
+		cmp.Compare(a.Pos.Offset, b.Pos.Offset),
+		cmp.Compare(a.Message, b.Message),
+	)
+}
