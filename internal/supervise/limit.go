@@ -1,0 +1,135 @@
+package supervise
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+)
+
+// Forever is a time that never comes.
+const Forever time.Duration = math.MaxInt64
+
+// DefaultGrace is how long a call in flight at the limit has to return.
+const DefaultGrace = 30 * time.Second
+
+// Add returns a+b for b ≥ 0, or [Forever] where that would overflow.
+func Add(a, b time.Duration) time.Duration {
+	if sum := a + b; sum >= a {
+		return sum
+	}
+	return Forever
+}
+
+// A Limit is the clock of one wait, and the first of its timeout, its context's
+// deadline and its context's cancellation. Its times count from [Limit.Start].
+type Limit struct {
+	parent   context.Context
+	ctx      context.Context
+	cancel   context.CancelFunc
+	start    time.Time
+	deadline time.Duration
+	own      bool // the deadline is the timeout's, not the context's
+	timer    *time.Timer
+}
+
+// Start starts the clock. A zero timeout is none, and a negative one has passed.
+// Where the timeout and the context's deadline tie, the context's is the limit,
+// so that the same input always gives the same error.
+func (l *Limit) Start(ctx context.Context, timeout time.Duration) {
+	l.parent, l.start, l.deadline = ctx, time.Now(), Forever
+	if t, ok := ctx.Deadline(); ok {
+		l.deadline = max(l.At(t), 0)
+	}
+	if timeout != 0 && max(timeout, 0) < l.deadline {
+		l.deadline, l.own = max(timeout, 0), true
+		l.ctx, l.cancel = context.WithDeadline(ctx, l.start.Add(l.deadline))
+		return
+	}
+	l.ctx, l.cancel = context.WithCancel(ctx)
+}
+
+// Stop ends [Limit.Context] and releases its timer.
+func (l *Limit) Stop() { l.cancel() }
+
+// Parent returns the context that Start was given.
+func (l *Limit) Parent() context.Context { return l.parent }
+
+// Context returns a context that ends at the limit.
+func (l *Limit) Context() context.Context { return l.ctx }
+
+// Now returns the time on the wait's clock.
+func (l *Limit) Now() time.Duration { return time.Since(l.start) }
+
+// At converts t to the wait's clock.
+func (l *Limit) At(t time.Time) time.Duration { return t.Sub(l.start) }
+
+// Deadline returns when the limit comes unless it is cancelled first, or [Forever].
+func (l *Limit) Deadline() time.Duration { return l.deadline }
+
+// Reached reports whether the limit has come. It asks the parent and the clock,
+// because [Limit.Context] hears of both a moment later.
+func (l *Limit) Reached() bool {
+	return l.parent.Err() != nil || l.deadline != Forever && l.Now() >= l.deadline
+}
+
+// SleepUntil blocks until t or the limit, and reports whether there is time left.
+func (l *Limit) SleepUntil(t time.Duration) bool {
+	if t >= l.deadline {
+		<-l.ctx.Done()
+		return false
+	}
+	if d := t - l.Now(); d > 0 {
+		if l.timer == nil {
+			l.timer = time.NewTimer(d)
+		} else {
+			l.timer.Reset(d)
+		}
+		select {
+		case <-l.timer.C:
+		case <-l.ctx.Done():
+			l.timer.Stop()
+		}
+	}
+	return !l.Reached()
+}
+
+// Err blocks until the limit, and returns [context.Canceled] or
+// [context.DeadlineExceeded] for whichever came first.
+func (l *Limit) Err() error {
+	<-l.ctx.Done()
+	return l.ctx.Err()
+}
+
+// TimedOut reports whether the timeout has passed, and did so before the
+// context ended.
+func (l *Limit) TimedOut() bool {
+	return l.own && l.Now() >= l.deadline && errors.Is(l.Err(), context.DeadlineExceeded)
+}
+
+// Explain blocks until the limit, and says which it was, as a clause for a message.
+func (l *Limit) Explain() string {
+	err := l.Err()
+	if l.TimedOut() {
+		return fmt.Sprintf("the %v timeout passed", l.deadline)
+	}
+	what := "the operation was cancelled"
+	if errors.Is(err, context.DeadlineExceeded) {
+		what = "the operation's deadline passed"
+	}
+	if cause := context.Cause(l.ctx); !errors.Is(cause, err) {
+		err = fmt.Errorf("%w: %w", err, cause)
+	} else {
+		err = cause
+	}
+	return fmt.Sprintf("%s (%v)", what, err)
+}
+
+// Causes returns the error and the cause of the parent context, if it has ended.
+func (l *Limit) Causes() []error {
+	if l.parent.Err() == nil {
+		return nil
+	}
+	return []error{l.parent.Err(), context.Cause(l.parent)}
+}
