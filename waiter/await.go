@@ -1,0 +1,54 @@
+package waiter
+
+import (
+	"context"
+	"reflect"
+
+	"github.com/settle/settle/internal/carry"
+)
+
+// Await blocks until the callback that err left running has returned, and judges
+// its result as if it had come inside Grace: a late success is returned as a
+// success. It makes no call of its own, not even to Find.
+//
+// It returns err itself if nothing was left running, or if ctx ends first. It may
+// be called again, and from several goroutines.
+//
+// T must be the type that the wait returned, which for package retry is any.
+// Another T gives [ErrInvalid].
+//
+// If what ran on was an inner wait's callback, Await waits for that, and the
+// outer wait stays in doubt.
+func Await[T any](ctx context.Context, err error) (T, error) {
+	waits := signsOf(err).running
+	if len(waits) == 0 {
+		return refuse[T](err)
+	}
+	running := waits[0].allNotes().Running
+	if running == nil {
+		return refuse[T](err)
+	}
+	late, ok := running.(*carry.Late[T])
+	if !ok {
+		return refuse[T](invalid("Await[%v] does not match the wait that left its call running; use the type that it returned", reflect.TypeFor[T]()))
+	}
+	if !joinAll(ctx, waits[:1]) {
+		return refuse[T](err)
+	}
+	return late.Judge()
+}
+
+// joinAll blocks until the calls that waits left running have ended, and any
+// that those left running in turn. It reports false if ctx ends first.
+func joinAll(ctx context.Context, waits []*Error) bool {
+	for _, e := range waits {
+		running := e.allNotes().Running
+		if running == nil {
+			return false // an Error made by hand: its end cannot be known
+		}
+		if ended, err := running.Wait(ctx); !ended || !joinAll(ctx, signsOf(err).running) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,54 @@
+package waiter
+
+import (
+	"context"
+	"time"
+
+	"github.com/settle/settle/internal/carry"
+)
+
+// Get calls read until it succeeds, and returns its value. It blocks until then,
+// or until the limit and at most [Policy].Grace more.
+//
+// It tries again after an error that is marked [Retryable], [NotFound] or
+// [Ambiguous], shows a lost reply, or comes from AttemptTimeout. Any other error
+// is returned as it is. Since read is repeated even when it may have reached the
+// server, it must change nothing; for a change, use [Do].
+func Get[T any](ctx context.Context, p Policy, read func(context.Context) (T, error)) (T, error) {
+	if read == nil {
+		return refuse[T](invalid("Get's read is nil"))
+	}
+	w := &wait[T]{op: Op[T]{Call: read}, judge: getJudge[T]{}}
+	return w.run(ctx, p, retryBackoff, verdict{step: look})
+}
+
+type getJudge[T any] struct{}
+
+func (getJudge[T]) weigh(r *record[T], a *answer[T]) verdict {
+	if a.Err != nil {
+		return weighFailedRead(r, a)
+	}
+	r.value = a.Value
+	return verdict{step: succeed}
+}
+
+func (getJudge[T]) describe(n *carry.Notes, _ time.Duration) {
+	n.Awaited, n.ReadOnly = "a successful read", true
+}
+
+// weighFailedRead enters a read's error in the record, and says whether to read again.
+func weighFailedRead[T any](r *record[T], a *answer[T]) verdict {
+	// An interruption says less than anything learnt before it. But a read can
+	// hide a change in an inner wait, and that doubt must reach the caller.
+	if !a.Interrupted || a.unknown || r.lastErr == nil && !r.seen {
+		r.lastErr, r.inDoubt = a.Err, a.unknown
+	}
+	again := a.Interrupted || a.absent || a.doubtful
+	if a.inner {
+		again = a.Interrupted && !a.unknown
+	}
+	if again || r.policy.retries(a.Err, a.signs) {
+		return verdict{step: look, after: a.after}
+	}
+	return verdict{step: reject}
+}

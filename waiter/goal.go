@@ -1,0 +1,117 @@
+package waiter
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// A Goal says which states [Until] waits for, and which end the wait otherwise.
+//
+// It needs Target or Gone. A state in two lists, or a negative setting, gives
+// [ErrInvalid].
+type Goal[S ~string] struct {
+	// Target are the states to wait for. List every state that will do: one that
+	// the resource only passes through can be over before the first poll.
+	Target []S
+
+	// Pending are the states to keep waiting in. Any other gives
+	// [ErrUnexpectedState]. If Pending is empty, every state not named elsewhere
+	// is pending.
+	Pending []S
+
+	// Failed are the states that end the wait at once, with [ErrFailedState].
+	Failed []S
+
+	// Gone makes [ErrNotFound] count as a target, as after a delete.
+	Gone bool
+
+	// Stable is how many times in a row a target must be seen; zero means once.
+	// Anything else, an error too, starts the count again. The sleeps between
+	// these sightings do not grow, and are never cut short.
+	Stable int
+
+	// NotFoundFor, if not zero, gives up with [ErrNotFound] once the resource has
+	// been absent that long. Otherwise absence is waited out until the limit.
+	NotFoundFor time.Duration
+
+	// IgnoreTargetFor keeps a target, Gone included, from counting until another
+	// state has been seen or that much of the wait has passed. Use it after an
+	// update, when reads may still show the state from before.
+	IgnoreTargetFor time.Duration
+}
+
+func (g *Goal[S]) check() error {
+	switch {
+	case len(g.Target) == 0 && !g.Gone:
+		return invalid("Goal has nothing to wait for; set Goal.Target or Goal.Gone")
+	case g.Stable < 0:
+		return negative("Goal.Stable")
+	case g.NotFoundFor < 0:
+		return negative("Goal.NotFoundFor")
+	case g.IgnoreTargetFor < 0:
+		return negative("Goal.IgnoreTargetFor")
+	}
+	names := [...]string{"Target", "Pending", "Failed"}
+	lists := [...][]S{g.Target, g.Pending, g.Failed}
+	for i := range lists {
+		for j := range i {
+			for _, state := range lists[i] {
+				if slices.Contains(lists[j], state) {
+					return invalid("state %q is in both Goal.%s and Goal.%s; keep it in one", string(state), names[j], names[i])
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// A meaning is what a state is to a [Goal].
+type meaning uint8
+
+const (
+	target meaning = iota
+	pending
+	unlisted // pending, because Pending is empty
+	failed
+	unexpected
+)
+
+func (g *Goal[S]) meaning(state S) meaning {
+	switch {
+	case slices.Contains(g.Target, state):
+		return target
+	case slices.Contains(g.Failed, state):
+		return failed
+	case slices.Contains(g.Pending, state):
+		return pending
+	case len(g.Pending) == 0:
+		return unlisted
+	}
+	return unexpected
+}
+
+// awaited completes "waiting for".
+func (g *Goal[S]) awaited() string {
+	var ways []string
+	if len(g.Target) > 0 {
+		ways = append(ways, "state "+anyOf(g.Target))
+	}
+	if g.Gone {
+		ways = append(ways, "the resource to be gone")
+	}
+	text := strings.Join(ways, " or ")
+	if g.Stable > 1 {
+		text += fmt.Sprintf(" %d times in a row", g.Stable)
+	}
+	return text
+}
+
+func anyOf[S ~string](states []S) string {
+	quoted := make([]string, len(states))
+	for i, state := range states {
+		quoted[i] = fmt.Sprintf("%q", string(state))
+	}
+	return strings.Join(quoted, " or ")
+}

@@ -1,0 +1,42 @@
+package waiter
+
+import (
+	"context"
+	"time"
+)
+
+const (
+	// lastFindTimeout bounds the last Find however long Grace is.
+	lastFindTimeout = 30 * time.Second
+
+	// unwind is the end of Grace that the last Find gets to return in, after its
+	// context has ended, so that one which obeys it is not left running.
+	unwind = 100 * time.Millisecond
+)
+
+// lastFind gives Find its call after the limit, if there is time and an attempt
+// for it. It returns end, unless that call changes how the wait ends.
+func (w *wait[T]) lastFind(end verdict) verdict {
+	left := w.policy.Grace - end.overtime
+	if left <= 0 || w.policy.spent(w.finds) || w.calls+w.finds == 0 {
+		return end
+	}
+	timeout := min(left-min(unwind, left/10), lastFindTimeout)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(w.limit.Parent()), timeout)
+	defer cancel()
+	if w.policy.Limiter != nil && w.policy.Limiter.Wait(ctx) != nil {
+		return end
+	}
+
+	grace := left - timeout
+	if w.policy.Grace == Forever {
+		grace = Forever
+	}
+	w.answer.start = w.limit.Now()
+	v := w.supervise(ctx, nil, grace, find)
+	w.observe(v, Forever)
+	if v.step.ends() {
+		return v
+	}
+	return end
+}

@@ -1,0 +1,82 @@
+package waiter
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/settle/settle/internal/carry"
+)
+
+// Error returns one line for the person who runs the program: what was awaited,
+// what ended the wait, what was last seen and, for an unknown outcome, what to do.
+func (e *Error) Error() string {
+	notes := e.allNotes()
+	switch {
+	case errors.Is(e.Reason, ErrInvalid) && notes.Because != "":
+		return fmt.Sprintf("%v: %s", e.Reason, notes.Because)
+	case errors.Is(e.Reason, ErrOutcomeUnknown):
+		return fmt.Sprintf("%v: %s (%s)", e.Reason, e.advice(notes), e.story(notes))
+	}
+	return fmt.Sprintf("%v: %s", e.Reason, e.story(notes))
+}
+
+func (e *Error) advice(notes carry.Notes) string {
+	const check = "check whether it did before you try again, and import or delete anything it created"
+	switch {
+	case e.Running && notes.ReadOnly:
+		return "the call is still running and has given no answer; check the resource's state before you try again"
+	case e.Running:
+		return "the call is still running and may yet take effect; " + check
+	}
+	return "the call returned in doubt and may have taken effect; " + check
+}
+
+func (e *Error) story(notes carry.Notes) string {
+	var b strings.Builder
+	b.WriteString("gave up waiting")
+	if notes.Awaited != "" {
+		b.WriteString(" for " + notes.Awaited)
+	}
+	if notes.Because != "" {
+		b.WriteString(" because " + notes.Because)
+	}
+	if e.LastState != "" {
+		fmt.Fprintf(&b, "; last state %q", e.LastState)
+		if notes.Held != "" {
+			b.WriteString(" " + notes.Held)
+		}
+	}
+	if notes.LastErr != nil {
+		fmt.Fprintf(&b, "; last error: %v", notes.LastErr)
+	}
+	fmt.Fprintf(&b, "; %s in %v", attempts(e.Attempts), rounded(e.Elapsed))
+	return oneLine(b.String())
+}
+
+func attempts(n int) string {
+	if n == 1 {
+		return "1 attempt"
+	}
+	return fmt.Sprintf("%d attempts", n)
+}
+
+// rounded drops the digits of d that no reader wants.
+func rounded(d time.Duration) time.Duration {
+	switch {
+	case d >= time.Minute:
+		return d.Round(time.Second)
+	case d >= time.Second:
+		return d.Round(100 * time.Millisecond)
+	}
+	return d.Round(time.Millisecond)
+}
+
+func oneLine(s string) string {
+	lines := strings.FieldsFunc(s, func(r rune) bool { return r == '\n' || r == '\r' })
+	for i, line := range lines {
+		lines[i] = strings.TrimSpace(line)
+	}
+	return strings.Join(lines, " ")
+}

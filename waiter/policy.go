@@ -1,0 +1,85 @@
+package waiter
+
+import (
+	"context"
+	"math"
+	"time"
+)
+
+// Forever is the [Policy].Grace that blocks until the callback returns. Sums of
+// durations stop at Forever instead of overflowing.
+const Forever time.Duration = math.MaxInt64
+
+// A Policy sets the limits and the pace of a wait. The zero value waits until
+// the context ends. A Policy is safe to share between goroutines.
+//
+// A negative setting other than Timeout gives [ErrInvalid].
+type Policy struct {
+	// Timeout limits the whole wait, Delay included. With zero, only the context
+	// does. A negative Timeout is already over, and makes no call.
+	//
+	// A read gets a last look: the sleep that would pass the deadline is cut
+	// short, so that one more call has time to finish. A change is not repeated
+	// with less time left than its slowest call took.
+	Timeout time.Duration
+
+	// Delay is the sleep before the first call. It is never cut short.
+	Delay time.Duration
+
+	// Backoff gives the sleeps between calls. With nil, [Until] sleeps about the
+	// square root of the seconds elapsed, from 0.25s to 12s, and the other entry
+	// points double from 0.25s to 10s, all with 20% jitter.
+	Backoff Backoff
+
+	// MaxAttempts, if not zero, bounds the number of calls. In [Once] it bounds
+	// Call and Find, each by itself.
+	MaxAttempts int
+
+	// AttemptTimeout, if not zero, cancels one call's context after that long.
+	// Grace follows. A read is then tried again, and a change is in doubt.
+	AttemptTimeout time.Duration
+
+	// Grace is how long a call has to return once its context is cancelled.
+	// Zero means 30 seconds.
+	Grace time.Duration
+
+	// RetryIf, if set, marks as [Retryable] the errors that it accepts. It is not
+	// asked about an inner wait's error, and it lifts no doubt.
+	RetryIf func(error) bool
+
+	// Limiter, if set, is asked before each call. Its error ends the wait at
+	// once, as the limit would.
+	Limiter Limiter
+
+	// Observe, if set, is called after each call, on the caller's goroutine and
+	// with the caller's context.
+	Observe func(context.Context, Event)
+}
+
+// A Limiter holds calls back. Wait blocks until one may start, and must return
+// when its context ends. The Limiter of golang.org/x/time/rate is one.
+type Limiter interface {
+	Wait(context.Context) error
+}
+
+func (p *Policy) check() error {
+	switch {
+	case p.Delay < 0:
+		return negative("Policy.Delay")
+	case p.MaxAttempts < 0:
+		return negative("Policy.MaxAttempts")
+	case p.AttemptTimeout < 0:
+		return negative("Policy.AttemptTimeout")
+	case p.Grace < 0:
+		return negative("Policy.Grace")
+	}
+	return nil
+}
+
+// spent reports whether a callback that was called n times may not be called again.
+func (p *Policy) spent(n int) bool { return p.MaxAttempts > 0 && n >= p.MaxAttempts }
+
+// retries reports whether the callback or the policy marks err as retryable.
+func (p *Policy) retries(err error, s signs) bool {
+	return !s.inner && (s.retryable || p.RetryIf != nil && p.RetryIf(err))
+}

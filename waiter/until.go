@@ -1,0 +1,144 @@
+package waiter
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/settle/settle/internal/carry"
+)
+
+// Until calls refresh until the state that it returns meets goal, and returns
+// the value that came with that state, or the zero value for a resource that is
+// gone. It blocks until then, or until the limit and at most [Policy].Grace more.
+//
+// Beside any error it returns the last value that it saw. It treats refresh's
+// errors as [Get] does, except that a Failed state returned together with an
+// error gives [ErrFailedState], with that error as LastErr.
+func Until[T any, S ~string](ctx context.Context, p Policy, goal Goal[S], refresh func(context.Context) (T, S, error)) (T, error) {
+	if refresh == nil {
+		return refuse[T](invalid("Until's refresh is nil"))
+	}
+	if err := goal.check(); err != nil {
+		return refuse[T](err)
+	}
+	j := &untilJudge[T, S]{goal: goal}
+	w := &wait[T]{judge: j}
+	w.op.Call = func(ctx context.Context) (value T, err error) {
+		value, j.answered, err = refresh(ctx)
+		return value, err
+	}
+	return w.run(ctx, p, pollBackoff, verdict{step: look})
+}
+
+type untilJudge[T any, S ~string] struct {
+	goal Goal[S]
+
+	// answered is the state part of the latest answer. The callback's goroutine
+	// writes it, so only weigh, which runs after that has ended, may read it.
+	answered S
+
+	streak int  // targets seen in a row
+	moved  bool // a state other than a target has been seen
+
+	absent      bool
+	absentSince time.Duration
+
+	state       S // the last one seen
+	since, seen time.Duration
+	current     bool // no call has failed since it was seen
+	varied      bool // some call saw another state, or none
+}
+
+func (j *untilJudge[T, S]) weigh(r *record[T], a *answer[T]) verdict {
+	var v verdict
+	switch {
+	case a.Err == nil, j.answered != "" && j.goal.meaning(j.answered) == failed:
+		v = j.weighState(r, a)
+	case a.missing(a.Interrupted):
+		v = j.weighAbsence(r, a)
+	default:
+		j.streak, j.current, j.varied = 0, j.current && a.Interrupted, j.varied || !r.seen
+		v = weighFailedRead(r, a)
+	}
+	v.state = string(j.answered)
+	return v
+}
+
+func (j *untilJudge[T, S]) weighState(r *record[T], a *answer[T]) verdict {
+	if !r.seen || j.absent || j.answered != j.state {
+		j.since, j.varied = a.end, j.varied || r.seen
+	}
+	j.state, j.seen, j.current, j.absent = j.answered, a.end, true, false
+	r.value, r.state, r.seen = a.Value, string(j.state), true
+	r.lastErr, r.inDoubt = a.Err, a.unknown
+
+	switch j.goal.meaning(j.state) {
+	case target:
+		return j.weighTarget(a)
+	case failed:
+		return verdict{step: giveUp, reason: ErrFailedState, because: "the resource failed"}
+	case unexpected:
+		because := "the resource left the expected states, " + anyOf(j.goal.Pending)
+		return verdict{step: giveUp, reason: ErrUnexpectedState, because: because}
+	}
+	j.streak, j.moved = 0, true
+	return verdict{step: look}
+}
+
+func (j *untilJudge[T, S]) weighAbsence(r *record[T], a *answer[T]) verdict {
+	if !j.absent {
+		j.absent, j.absentSince = true, a.end
+	}
+	j.current, j.varied = false, true
+	v := weighFailedRead(r, a)
+
+	if j.goal.Gone && !r.inDoubt {
+		if v = j.weighTarget(a); v.step == succeed {
+			var gone T
+			r.value = gone
+		}
+		return v
+	}
+	j.streak = 0
+	if absentFor := a.end - j.absentSince; j.goal.NotFoundFor > 0 && absentFor >= j.goal.NotFoundFor {
+		because := fmt.Sprintf("the resource has been missing for %v", rounded(absentFor))
+		return verdict{step: giveUp, reason: ErrNotFound, because: because}
+	}
+	return v
+}
+
+func (j *untilJudge[T, S]) weighTarget(a *answer[T]) verdict {
+	if !j.moved && a.start < j.goal.IgnoreTargetFor {
+		return verdict{step: look, after: a.after}
+	}
+	if j.streak++; j.streak < j.goal.Stable {
+		return verdict{step: confirm, after: a.after}
+	}
+	return verdict{step: succeed}
+}
+
+func (j *untilJudge[T, S]) describe(n *carry.Notes, now time.Duration) {
+	n.Awaited, n.ReadOnly = j.goal.awaited(), true
+
+	means := j.goal.meaning(j.state)
+	if means == failed || means == unexpected {
+		return // the wait ended on first sight of it
+	}
+	switch {
+	case !j.current:
+		n.Held = fmt.Sprintf("held for %v and was last seen %v ago", rounded(j.seen-j.since), rounded(now-j.seen))
+	case j.varied:
+		n.Held = fmt.Sprintf("held for %v", rounded(now-j.since))
+	case means == unlisted:
+		n.Held = "held for the whole wait and is in none of the lists of expected states"
+	default:
+		n.Held = "held for the whole wait"
+	}
+	switch {
+	case j.streak > 0:
+		n.Held += fmt.Sprintf(", with %d of the %d sightings needed", j.streak, j.goal.Stable)
+	case means == target && j.current && !j.moved && j.seen < j.goal.IgnoreTargetFor:
+		n.Held += fmt.Sprintf(", but counts as stale for the first %v", j.goal.IgnoreTargetFor)
+	}
+}
