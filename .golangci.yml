@@ -23,6 +23,11 @@ linters:
       require-specific: true
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # The drop-in packages have the SDK's names.
+      - path: ^retry/(sdkv1/)?[^/]+\.go$
+        linters: [revive]
+        text: stutters|Id\w* should be|comment on exported type
 
 formatters:
   enable: [gofmt, goimports]

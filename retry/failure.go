@@ -1,0 +1,79 @@
+package retry
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/settle/settle/internal/carry"
+	"github.com/settle/settle/waiter"
+)
+
+// expired returns the error of a wait that reached its limit with no call
+// running and nothing in doubt.
+func (w *wait) expired() error {
+	switch {
+	case w.retrying && w.callErr != nil:
+		return w.callErr
+	case w.limit.TimedOut():
+		return &TimeoutError{LastError: w.lastErr, LastState: w.state, Timeout: w.conf.Timeout, ExpectedState: w.conf.Target}
+	case errors.Is(w.limit.Err(), context.Canceled):
+		return context.Canceled
+	}
+	notes := w.notes()
+	notes.Causes = w.limit.Causes()
+	return w.newError(waiter.ErrTimeout, notes, w.limit.Now())
+}
+
+// inDoubt returns the error of a wait whose last call may have been applied.
+func (w *wait) inDoubt(now time.Duration) error {
+	return w.newError(ErrOutcomeUnknown, w.notes(), now)
+}
+
+// stillRunning returns the error of a wait whose call has outlasted its grace.
+func (w *wait) stillRunning() error {
+	notes := w.notes()
+	notes.ReadOnly = !w.retrying
+	notes.Running = &carry.Late[any]{Running: &w.runner, Judge: sync.OnceValues(w.judgeLate)}
+	e := w.newError(ErrOutcomeUnknown, notes, w.limit.Now())
+	e.Running = true
+	return e
+}
+
+// judgeLate ends a wait whose call outlasted its grace, now that it has returned.
+func (w *wait) judgeLate() (any, error) {
+	call := w.runner.Result()
+	if call.Panic != nil {
+		return nil, panicOf(call.Panic)
+	}
+	result, ended, err := w.weigh(call)
+	switch {
+	case errors.Is(err, ErrOutcomeUnknown): // an inner wait's may still say Running
+		return nil, w.inDoubt(w.limit.At(call.Returned))
+	case !ended:
+		return nil, w.expired()
+	case w.retrying:
+		return nil, err
+	}
+	return result, err
+}
+
+func (w *wait) notes() *carry.Notes {
+	notes := &carry.Notes{Awaited: awaited(w.conf.Target), LastErr: w.lastErr}
+	if w.retrying {
+		notes.Awaited = "the call to succeed"
+	}
+	if w.limit.Reached() {
+		notes.Because = w.limit.Explain()
+	}
+	return notes
+}
+
+func (w *wait) newError(reason error, notes *carry.Notes, now time.Duration) *waiter.Error {
+	e := &waiter.Error{Reason: reason, LastErr: notes, Attempts: w.attempts, Elapsed: now}
+	if !w.retrying { // Retry's states mean nothing to a reader
+		e.LastState = w.state
+	}
+	return e
+}

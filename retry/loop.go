@@ -1,0 +1,107 @@
+package retry
+
+import (
+	"context"
+	"errors"
+	"log"
+
+	"github.com/settle/settle/internal/supervise"
+	"github.com/settle/settle/waiter"
+)
+
+// A wait is one run of WaitForStateContext or RetryContext.
+type wait struct {
+	tally
+	retrying bool // the callback is Retry's, so it may change something
+
+	limit  supervise.Limit
+	runner supervise.Runner[sighting]
+	warned bool // the timeout has been logged
+
+	attempts int
+	state    string // of the last call that returned
+	callErr  error  // likewise
+	lastErr  error  // callErr, or the error that its sighting amounted to
+}
+
+// run polls refresh until the wait ends.
+func (w *wait) run(ctx context.Context, refresh func(context.Context) (sighting, error)) (any, error) {
+	log.Printf("[DEBUG] Waiting for state to become: %s", w.conf.Target)
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	timeout := w.conf.Timeout
+	if timeout == 0 {
+		timeout = -1 // over, not absent
+	}
+	w.limit.Start(ctx, timeout)
+	defer w.limit.Stop()
+	w.runner.OnGrace = w.warn
+
+	// A first call that is due just as the timeout passes is still made.
+	delay := supervise.Capped(w.conf.Delay)
+	due := w.limit.SleepUntil(delay) || delay <= max(timeout, 0) && w.limit.TimedOut() && ctx.Err() == nil
+	for due {
+		w.attempts++
+		if !w.runner.Run(ctx, w.limit.Context().Done(), supervise.DefaultGrace, refresh) {
+			log.Print("[ERROR] WaitForState exceeded refresh grace period")
+			return nil, w.stillRunning()
+		}
+		call := w.runner.Result()
+		if call.Panic != nil {
+			panic(panicOf(call.Panic))
+		}
+		if result, ended, err := w.weigh(call); ended {
+			return result, err
+		}
+		if w.pace(call.Value) {
+			log.Printf("[TRACE] Waiting %s before next try", w.sleep)
+		}
+		due = w.limit.SleepUntil(supervise.Add(w.limit.At(call.Returned), supervise.Capped(w.sleep)))
+	}
+	w.warn()
+	return nil, w.expired()
+}
+
+// weigh reports whether a call ends the wait, and with what.
+func (w *wait) weigh(call supervise.Result[sighting]) (result any, ended bool, err error) {
+	s, err := call.Value, call.Err
+	w.state, w.callErr, w.lastErr = s.state, err, err
+	switch {
+	case errors.Is(err, ErrOutcomeUnknown):
+		return s.result, true, err
+	case w.retrying && (errors.Is(err, supervise.ErrGoexit) || call.Interrupted && s.state != stateSuccess):
+		return nil, true, w.inDoubt(w.limit.At(call.Returned))
+	case err == nil, w.retrying && s.state == stateRetry:
+		var reached bool
+		if reached, err = w.count(s); reached {
+			return s.result, true, nil
+		}
+		if err == nil {
+			return nil, false, nil
+		}
+		w.lastErr = err
+	}
+	if w.limit.Reached() {
+		w.warn()
+		return nil, true, w.expired()
+	}
+	return s.result, true, err
+}
+
+// warn logs the timeout, once, if that is the limit and it has passed.
+func (w *wait) warn() {
+	if w.warned || !w.limit.TimedOut() {
+		return
+	}
+	w.warned = true
+	log.Printf("[WARN] WaitForState timeout after %s", w.conf.Timeout)
+	log.Printf("[WARN] WaitForState starting %s refresh grace period", supervise.DefaultGrace)
+}
+
+func panicOf(p *supervise.Panic) *waiter.PanicError {
+	if inner, ok := p.Value.(*waiter.PanicError); ok {
+		return inner
+	}
+	return (*waiter.PanicError)(p)
+}
