@@ -1,0 +1,34 @@
+# Every target but e2e needs only Go.
+
+MODULES := . retry/cmd/settlefix internal/lab
+LINT_VERSION := v2.15.0
+LINT := $(CURDIR)/.tools/golangci-lint-$(LINT_VERSION)/golangci-lint
+
+# each runs a command in every module, and stops at the first failure.
+each = @set -e; for module in $(MODULES); do echo "== $$module: $(1)"; (cd $$module && $(1)); done
+
+.PHONY: test lint e2e demo bench
+
+test:
+	$(call each,go test -race ./...)
+
+lint: $(LINT)
+	$(call each,go mod tidy -diff)
+	$(call each,go build ./...)
+	$(call each,go vet -tags e2e ./...)
+	$(call each,$(LINT) run ./...)
+	GOOS=darwin go vet ./...
+	GOOS=windows go vet ./...
+	GOARCH=386 go vet ./...
+
+e2e:
+	cd internal/lab && go test -tags e2e -count=1 ./e2e/...
+
+demo:
+	@go run ./internal/demo
+
+bench:
+	@cd internal/lab && go run ./bench
+
+$(LINT):
+	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
