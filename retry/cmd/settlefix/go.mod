@@ -4,6 +4,8 @@ go 1.25.0
 
 require golang.org/x/tools v0.49.0
 
+require github.com/google/go-cmp v0.7.0
+
 require (
 	github.com/rogpeppe/go-internal v1.14.1
 	golang.org/x/mod v0.39.0 // indirect

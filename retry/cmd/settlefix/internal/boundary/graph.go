@@ -1,6 +1,7 @@
 package boundary
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -77,7 +78,7 @@ func (b builder) nodeOf(n ast.Node) node {
 	case *ast.FuncDecl:
 		return b.nodeOf(n.Name)
 	case *ast.Ident:
-		obj := b.info.ObjectOf(n)
+		obj := cmp.Or(b.info.Uses[n], b.info.Defs[n]) // an embedded field is both
 		if obj == nil { // the x of "switch x := v.(type)"
 			return node{decl: n.Pos()}
 		}

@@ -35,6 +35,9 @@ func (b builder) addTies(n ast.Node, stack []ast.Node) {
 		if sdk.IsWait(b.info.Uses[n]) {
 			b.sources[b.nodeOf(n)] = true
 		}
+		if field, ok := b.info.Defs[n].(*types.Var); ok && field.Embedded() && changes(field.Type()) {
+			b.tie(b.typeNode(n), node{decl: field.Pos()})
+		}
 	}
 
 	if !b.changes(n) {

@@ -114,6 +114,11 @@ func isError(t types.Type) bool {
 	return t != nil && types.Identical(t, types.Universe.Lookup("error").Type())
 }
 
+func isFunc(t types.Type) bool {
+	_, ok := t.Underlying().(*types.Signature)
+	return ok
+}
+
 // each yields the nodes of type N at or below cur, in source order.
 func each[N ast.Node](cur inspector.Cursor) iter.Seq2[inspector.Cursor, N] {
 	return func(yield func(inspector.Cursor, N) bool) {
@@ -137,14 +142,20 @@ func inside[N ast.Node](root ast.Node) iter.Seq[N] {
 	}
 }
 
-// declarationOf returns the top-level declaration around cur.
-func declarationOf(cur inspector.Cursor) (decl inspector.Cursor) {
-	for decl = range cur.Enclosing((*ast.FuncDecl)(nil), (*ast.GenDecl)(nil)) { //nolint:revive // the last one is the outermost
-	}
-	return decl
+func isNode[N ast.Node](cur inspector.Cursor) bool {
+	_, ok := cur.Node().(N)
+	return ok
 }
 
-// returns yields the expressions that a function returns, leaving out those of
+// declarationOf returns the top-level declaration around cur.
+func declarationOf(cur inspector.Cursor) inspector.Cursor {
+	for !isNode[*ast.File](cur.Parent()) {
+		cur = cur.Parent()
+	}
+	return cur
+}
+
+// returns lists the expressions that a function returns, leaving out those of
 // the function literals in it.
 func returns(fn *ast.FuncDecl) (results []ast.Expr) {
 	ast.Inspect(fn, func(n ast.Node) bool {

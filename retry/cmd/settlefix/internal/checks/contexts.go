@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"go/ast"
 	"go/types"
 
@@ -19,31 +20,34 @@ var Contexts = &analysis.Analyzer{
 
 func runContexts(pass *analysis.Pass) (any, error) {
 	w := waitsOf(pass)
-	reported := map[ast.Node]bool{} // nested waits share callbacks
+	reported := map[ast.Node]bool{} // waits nest, and share callbacks
+	for _, call := range each[*ast.CallExpr](w.root) {
+		name := sdk.Name(w.callee(call))
+		if !sdk.IsWait(w.callee(call)) {
+			continue
+		}
+		switch ctx := w.contextAt(pass.Pkg, call); {
+		case ctx == "":
+		case name == "Retry", name == "WaitForState":
+			pass.ReportRangef(call, "%s ignores %s, so the wait goes on after a cancellation; use %[1]sContext(%[2]s, ...)", name, ctx)
+		case w.isBackground(call.Args[0]):
+			reported[call.Args[0]] = true
+			pass.ReportRangef(call.Args[0], "%s is given %s, so the wait goes on after a cancellation; pass %s", name, types.ExprString(call.Args[0]), ctx)
+		}
+	}
 	for _, call := range each[*ast.CallExpr](w.root) {
 		if !w.isWait(call) {
 			continue
 		}
-		name := sdk.Name(w.callee(call))
-		if ctx := w.contextAt(pass.Pkg, call); ctx != "" {
-			switch {
-			case name == "Retry", name == "WaitForState":
-				pass.ReportRangef(call, "%s ignores %s, so the wait goes on after a cancellation; use %sContext(%s, ...)", name, ctx, name, ctx)
-			case name != "" && w.isBackground(call.Args[0]):
-				pass.ReportRangef(call.Args[0], "%s is given %s, so the wait goes on after a cancellation; pass %s", name, types.ExprString(call.Args[0]), ctx)
-			}
-		}
 		for _, body := range w.callbacks(call) {
 			for inner := range inside[*ast.CallExpr](body) {
-				if sdk.IsWait(w.callee(inner)) && len(inner.Args) > 0 {
-					reported[inner.Args[0]] = true // as a wait of its own
-				}
 				if !w.isBackground(inner) || reported[inner] {
 					continue
 				}
-				if ctx := w.contextAt(pass.Pkg, inner); ctx != "" {
+				if ctx := cmp.Or(w.contextAt(pass.Pkg, inner), w.contextAt(pass.Pkg, call)); ctx != "" {
 					reported[inner] = true
-					pass.ReportRangef(inner, "the callback uses %s, so a cancellation cannot stop it; use %s, or context.WithoutCancel(%s) for a change that must finish", types.ExprString(inner), ctx, ctx)
+					pass.ReportRangef(inner, "a wait's callback uses %s, so a cancellation cannot stop it; "+
+						"give it %s, or context.WithoutCancel(%[2]s) for a change that must finish", types.ExprString(inner), ctx)
 				}
 			}
 		}

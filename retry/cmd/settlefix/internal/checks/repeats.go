@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
 
 	"github.com/settle/settle/retry/cmd/settlefix/internal/sdk"
@@ -85,9 +86,7 @@ func otherwise(cur inspector.Cursor) (stmts []ast.Stmt) {
 	if stmt.Else != nil {
 		return []ast.Stmt{stmt.Else}
 	}
-	if n := len(stmt.Body.List); n == 0 {
-		return nil
-	} else if _, returns := stmt.Body.List[n-1].(*ast.ReturnStmt); !returns {
+	if last, ok := cur.ChildAt(edge.IfStmt_Body, -1).LastChild(); !ok || !isNode[*ast.ReturnStmt](last) {
 		return nil
 	}
 	for next, ok := cur.NextSibling(); ok; next, ok = next.NextSibling() {

@@ -150,14 +150,12 @@ func (s settings) duration(e ast.Expr) (_ time.Duration, ok bool) {
 }
 
 // lacksUnit reports whether e is a bare number: a constant under a millisecond
-// or an int converted to a Duration, with no other Duration in it.
+// or an int converted to a Duration, with nothing in it that has a unit.
 func (s settings) lacksUnit(e ast.Expr) bool {
 	e = s.definition(e)
 	for id := range inside[*ast.Ident](e) {
-		if obj := s.Uses[id]; obj != nil && !is(obj, "time", "Duration") && isType(obj.Type(), "time", "Duration") {
-			if _, local := obj.(*types.Const); !local || obj.Pkg().Path() == "time" {
-				return false
-			}
+		if hasUnit(s.Uses[id]) {
+			return false
 		}
 	}
 	if d, ok := s.duration(e); ok {
@@ -165,6 +163,21 @@ func (s settings) lacksUnit(e ast.Expr) bool {
 	}
 	conversion, ok := e.(*ast.CallExpr)
 	return ok && s.Types[conversion.Fun].IsType() && types.Identical(s.TypeOf(conversion.Args[0]), types.Typ[types.Int])
+}
+
+// hasUnit reports whether obj is a Duration that was not given a bare number.
+// For a constant, only its value can tell.
+func hasUnit(obj types.Object) bool {
+	switch obj := obj.(type) {
+	case *types.Var:
+		return isType(obj.Type(), "time", "Duration")
+	case *types.Const:
+		if isType(obj.Type(), "time", "Duration") {
+			n, _ := constant.Int64Val(obj.Val())
+			return obj.Pkg().Path() == "time" || time.Duration(n)%time.Microsecond == 0
+		}
+	}
+	return false
 }
 
 func (s settings) states(list ast.Expr) []ast.Expr {
@@ -179,9 +192,4 @@ func (s settings) sameState(a, b ast.Expr) bool {
 		return constant.Compare(x, token.EQL, y)
 	}
 	return types.ExprString(a) == types.ExprString(b)
-}
-
-func isNode[N ast.Node](cur inspector.Cursor) bool {
-	_, ok := cur.Node().(N)
-	return ok
 }

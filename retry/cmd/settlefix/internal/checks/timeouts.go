@@ -29,6 +29,8 @@ type testsTimeout struct{}
 
 func (*testsTimeout) AFact() {}
 
+func (*testsTimeout) String() string { return "tests for a timeout" }
+
 // timeoutTexts are the parts of TimeoutError's message that callers match on.
 var timeoutTexts = []string{"timeout while waiting", "waiting for state to become", "waiting for resource to be gone"}
 
@@ -82,8 +84,8 @@ func (t timeouts) checkTest(cur inspector.Cursor, e ast.Expr) {
 			return
 		}
 	}
-	t.ReportRangef(e, "this %s is false when a callback outlasts the wait, which settle reports as an unknown outcome; "+
-		"if that case belongs here too, also test errors.Is(err, retry.ErrOutcomeUnknown)", what)
+	t.ReportRangef(e, "this %s misses a callback that outlasts the wait, which settle reports as an unknown outcome; "+
+		"if that case belongs here too, also test for ErrOutcomeUnknown", what)
 }
 
 // directTest says how e itself tests for a timeout, or returns "".

@@ -69,8 +69,10 @@ func (w *waits) callbacks(wait *ast.CallExpr) (bodies []*ast.BlockStmt) {
 	}
 	for _, arg := range args {
 		arg = w.valueOf(arg)
-		if conversion, ok := arg.(*ast.CallExpr); ok && w.Types[conversion.Fun].IsType() {
-			arg = w.valueOf(conversion.Args[0])
+		if call, ok := arg.(*ast.CallExpr); ok && w.Types[call.Fun].IsType() {
+			arg = w.valueOf(call.Args[0])
+		} else if ok && isFunc(w.TypeOf(call)) { // a function that makes the callback
+			arg = call.Fun
 		}
 		if lit, ok := arg.(*ast.FuncLit); ok {
 			bodies = append(bodies, lit.Body)

@@ -2,6 +2,7 @@ package load
 
 import (
 	"context"
+	"errors"
 	"go/build"
 	"os"
 	"path/filepath"
@@ -92,7 +93,7 @@ func (w *Workspace) list(ctx context.Context, c config) (*listing, error) {
 	if c.cgo {
 		cfg.Env = append(cfg.Env, "CGO_ENABLED=1")
 	}
-	forOutlines, err := packages.Load(cfg, "context", "time")
+	forOutlines, err := goList(cfg, "context", "time")
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +105,7 @@ func (w *Workspace) list(ctx context.Context, c config) (*listing, error) {
 			patterns = append(patterns, filepath.Join(m.Dir, "..."))
 		}
 	}
-	roots, err := packages.Load(cfg, patterns...)
+	roots, err := goList(cfg, patterns...)
 	if err != nil {
 		return nil, err
 	}
@@ -117,6 +118,17 @@ func (w *Workspace) list(ctx context.Context, c config) (*listing, error) {
 		l.byPath[p.ID] = p
 	}
 	return l, nil
+}
+
+// goList is [packages.Load], with the go command's complaint as its whole error.
+func goList(cfg *packages.Config, patterns ...string) ([]*packages.Package, error) {
+	pkgs, err := packages.Load(cfg, patterns...)
+	if err != nil {
+		if _, complaint, ok := strings.Cut(err.Error(), "stderr: "); ok {
+			err = errors.New(strings.TrimSpace(complaint))
+		}
+	}
+	return pkgs, err
 }
 
 // affectedBy returns the roots that hold one of the files, or depend on a

@@ -108,7 +108,7 @@ func (w *Workspace) resolve(arg string) (pattern, error) {
 		}
 	}
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return pattern{}, fmt.Errorf("%s is not a directory or a package of this module: try ./...", arg) //nolint:revive,staticcheck // the dots are a pattern
+		return pattern{}, fmt.Errorf("%s is not a directory or a package of this module", arg)
 	}
 	return pattern{dir, tree}, nil
 }
