@@ -1,0 +1,39 @@
+package main
+
+import (
+	"context"
+	"strings"
+	"testing"
+
+	"go.uber.org/goleak"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func TestEachSceneTellsItsStory(t *testing.T) {
+	stories := [][]string{ // key phrases, in the order in which they are printed
+		{"attempt 1", "srv-1 is active"},
+		{"attempt 1", `last state "creating"`, "srv-1 can be saved"},
+		{"outcome unknown", "still running", "fire? false", "did succeed: srv-1"},
+		{"attempt 1", "EOF", "attempt 2", "not found", "found srv-1"},
+	}
+	if len(stories) != len(scenes) {
+		t.Fatalf("%d stories for %d scenes", len(stories), len(scenes))
+	}
+	for i, sc := range scenes {
+		t.Run(sc.title, func(t *testing.T) {
+			t.Parallel()
+			var out strings.Builder
+			if err := sc.run(context.Background(), &out); err != nil {
+				t.Fatal(err)
+			}
+			rest := out.String()
+			for _, phrase := range append(stories[i], "servers created: 1\n") {
+				var found bool
+				if _, rest, found = strings.Cut(rest, phrase); !found {
+					t.Fatalf("%q is missing or out of order in:\n%s", phrase, &out)
+				}
+			}
+		})
+	}
+}

@@ -1,0 +1,120 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/settle/settle/internal/fakecloud"
+	"github.com/settle/settle/waiter"
+)
+
+var scenes = []scene{
+	{title: "A wait that succeeds", bootTime: time.Second, play: success},
+	{title: "A timeout names the last state", bootTime: time.Hour, play: timeout},
+	{title: "A slow create: outcome unknown, then its late result", play: lateResult},
+	{title: "A lost reply: Find recovers the server, and no second one is made", play: lostReply},
+}
+
+func success(ctx context.Context, s *stage) error {
+	s.say("cloud", "a new server is invisible at first, and takes a second to boot")
+	s.cloud.HideFor(200 * time.Millisecond)
+
+	server, err := s.createAndWait(ctx, time.Minute)
+	if err != nil {
+		return err
+	}
+	s.say("Until", "%s is %s", server.ID, server.State)
+	return nil
+}
+
+func timeout(ctx context.Context, s *stage) error {
+	s.say("cloud", "this server takes an hour to boot")
+
+	server, err := s.createAndWait(ctx, 2*time.Second)
+	if !errors.Is(err, waiter.ErrTimeout) {
+		return unexpected(err)
+	}
+	s.say("Until", "%v", err)
+	s.say("", "the last value comes back too, so %s can be saved", server.ID)
+	return nil
+}
+
+func lateResult(ctx context.Context, s *stage) error {
+	s.say("cloud", "applies the create, but holds back its reply")
+	_, release := s.cloud.HoldReply()
+
+	p := s.policy(time.Second)
+	p.Grace = 500 * time.Millisecond
+	_, err := waiter.Do(ctx, p, func(context.Context) (fakecloud.Server, error) {
+		return s.client.Create(context.Background(), "web") // like a client that takes no context
+	})
+	if !errors.Is(err, waiter.ErrOutcomeUnknown) {
+		return unexpected(err)
+	}
+	s.say("Do", "%v", err)
+	s.say("", `would "if it timed out, create again" fire? %t`, errors.Is(err, context.DeadlineExceeded))
+
+	s.say("cloud", "answers at last")
+	release()
+	server, err := waiter.Await[fakecloud.Server](ctx, err)
+	if err != nil {
+		return err
+	}
+	s.say("Await", "the create did succeed: %s", server.ID)
+	return nil
+}
+
+func lostReply(ctx context.Context, s *stage) error {
+	s.say("cloud", "applies the create, drops the connection, and misses the server in its next list")
+	s.cloud.LoseReply()
+	s.cloud.Flap(1)
+
+	const name = "web-7f3a" // unique to this create, so Find can hit no other server
+	server, err := waiter.Once(ctx, s.policy(time.Minute), waiter.Op[fakecloud.Server]{
+		Call: func(ctx context.Context) (fakecloud.Server, error) { return s.client.Create(ctx, name) },
+		Find: func(ctx context.Context) (fakecloud.Server, error) {
+			found, err := s.client.List(ctx, name)
+			if err != nil {
+				return fakecloud.Server{}, err
+			}
+			if len(found) == 0 {
+				return fakecloud.Server{}, waiter.ErrNotFound
+			}
+			return found[0], nil
+		},
+	})
+	if err != nil {
+		return err
+	}
+	s.say("Once", "found %s", server.ID)
+	return nil
+}
+
+// createAndWait creates a server and waits for it to become active.
+func (s *stage) createAndWait(ctx context.Context, timeout time.Duration) (fakecloud.Server, error) {
+	created, err := s.client.Create(ctx, "web")
+	if err != nil {
+		return created, err
+	}
+	active := waiter.Goal[fakecloud.State]{
+		Pending: []fakecloud.State{fakecloud.Creating},
+		Target:  []fakecloud.State{fakecloud.Active},
+	}
+	return waiter.Until(ctx, s.policy(timeout), active, func(ctx context.Context) (fakecloud.Server, fakecloud.State, error) {
+		server, err := s.client.Get(ctx, created.ID)
+		if fakecloud.HasStatus(err, http.StatusNotFound) {
+			err = waiter.NotFound(err)
+		}
+		return server, server.State, err
+	})
+}
+
+func unexpected(err error) error {
+	if err == nil {
+		return errors.New("the wait should have failed, and succeeded")
+	}
+	return fmt.Errorf("the wait failed in the wrong way: %w", err)
+}
