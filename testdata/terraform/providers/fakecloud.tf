@@ -1,0 +1,3 @@
+provider "lab" {
+  endpoint = var.endpoint
+}

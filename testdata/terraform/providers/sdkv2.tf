@@ -1,0 +1,4 @@
+provider "lab" {
+  endpoint  = var.endpoint
+  retry_for = var.retry_for
+}

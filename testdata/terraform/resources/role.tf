@@ -1,0 +1,3 @@
+resource "lab_role" "this" {
+  name = var.name
+}

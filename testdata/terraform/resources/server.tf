@@ -1,0 +1,3 @@
+resource "lab_server" "this" {
+  name = var.name
+}
