@@ -3,10 +3,12 @@ package retry
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
 	"github.com/settle/settle/internal/carry"
+	"github.com/settle/settle/internal/supervise"
 	"github.com/settle/settle/waiter"
 )
 
@@ -34,6 +36,7 @@ func (w *wait) inDoubt(now time.Duration) error {
 // stillRunning returns the error of a wait whose call has outlasted its grace.
 func (w *wait) stillRunning() error {
 	notes := w.notes()
+	notes.Because += fmt.Sprintf(" and no answer came in %v more", supervise.DefaultGrace)
 	notes.ReadOnly = !w.retrying
 	notes.Running = &carry.Late[any]{Running: &w.runner, Judge: sync.OnceValues(w.judgeLate)}
 	e := w.newError(ErrOutcomeUnknown, notes, w.limit.Now())

@@ -33,11 +33,14 @@
 // The error of a change leaves it in doubt, even when marked [Retryable], if it
 //
 //   - is marked [Ambiguous], or is an inner wait's [*Error];
-//   - came after the call's context ended; or
+//   - came after the call's context ended;
 //   - shows a lost reply: a timeout, a cancellation, an EOF, a broken connection
 //     or HTTP/2 stream (but not a failed dial or DNS look-up), an
 //     HTTPStatusCode() int of 500, 502 or 504, or a gRPC status of Unavailable,
-//     DeadlineExceeded, Canceled or Internal.
+//     DeadlineExceeded, Canceled or Internal; or
+//   - may hide a success: an HTTPStatusCode() of 2xx, an [net/http.Client] error
+//     that does not show that nothing was sent, a gRPC status of Unknown or
+//     DataLoss, or a gRPC reply that was too large. A read returns these as they are.
 //
 // Wrap errors with %w: %v hides the signs. [NotApplied] lifts the doubt for the
 // error that it wraps. A call in doubt is never repeated blindly, and a wait that

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"net"
+	"net/url"
 	"slices"
 	"strings"
 	"syscall"
@@ -36,13 +37,33 @@ var lostTexts = []string{
 	"rpc error: code = Unavailable",
 }
 
-// neverSent reports whether err means that there was no connection to send on.
+// suspectTexts begin the gRPC errors that say nothing of what the server did.
+var suspectTexts = []string{
+	"rpc error: code = DataLoss",
+	"rpc error: code = ResourceExhausted desc = grpc: received message",
+	"rpc error: code = Unknown",
+}
+
+// unsentTexts begin the errors with which net/http refuses to send a request.
+var unsentTexts = []string{
+	"http: no Host in request URL",
+	"http: server gave HTTP response to HTTPS client",
+	"net/http: invalid ",
+	"tls: failed to verify certificate",
+	"tls: first record does not look like a TLS handshake",
+	"unsupported protocol scheme",
+	"x509: ",
+}
+
+// neverSent reports whether err means that no request went out.
 func neverSent(err error) bool {
 	switch e := err.(type) { //nolint:errorlint // this error alone
 	case *net.DNSError:
 		return true
 	case *net.OpError:
 		return e.Op == "dial" || e.Op == "proxyconnect"
+	case *url.Error:
+		return e.Op == "parse" || e.Err != nil && beginsWithAny(e.Err, unsentTexts)
 	}
 	return false
 }
@@ -65,7 +86,22 @@ func soundsLost(err error) bool {
 	if e, ok := err.(interface{ Timeout() bool }); ok && e.Timeout() {
 		return true
 	}
+	return slices.ContainsFunc(lostErrors, func(lost error) bool { return is(err, lost) }) || beginsWithAny(err, lostTexts)
+}
+
+// isSuspect reports whether err can follow a request that the server applied,
+// although nothing shows that trying again would help.
+func isSuspect(err error) bool {
+	switch e := err.(type) { //nolint:errorlint // this error alone
+	case *url.Error: // its cause can be anything, such as a context's
+		return true
+	case interface{ HTTPStatusCode() int }: // a success that could not be read
+		return e.HTTPStatusCode()/100 == 2
+	}
+	return beginsWithAny(err, suspectTexts)
+}
+
+func beginsWithAny(err error, prefixes []string) bool {
 	text := err.Error()
-	return slices.ContainsFunc(lostErrors, func(lost error) bool { return is(err, lost) }) ||
-		slices.ContainsFunc(lostTexts, func(lost string) bool { return strings.HasPrefix(text, lost) })
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }

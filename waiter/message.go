@@ -23,14 +23,14 @@ func (e *Error) Error() string {
 }
 
 func (e *Error) advice(notes carry.Notes) string {
-	const check = "check whether it did before you try again, and import or delete anything it created"
+	const check = "check before you try again, and import or delete anything it created"
 	switch {
 	case e.Running && notes.ReadOnly:
 		return "the call is still running and has given no answer; check the resource's state before you try again"
 	case e.Running:
 		return "the call is still running and may yet take effect; " + check
 	}
-	return "the call returned in doubt and may have taken effect; " + check
+	return "the call returned, but it is in doubt whether it took effect; " + check
 }
 
 func (e *Error) story(notes carry.Notes) string {
@@ -56,7 +56,10 @@ func (e *Error) story(notes carry.Notes) string {
 }
 
 func attempts(n int) string {
-	if n == 1 {
+	switch n {
+	case 0:
+		return "no attempt"
+	case 1:
 		return "1 attempt"
 	}
 	return fmt.Sprintf("%d attempts", n)

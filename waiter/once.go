@@ -43,7 +43,8 @@ type Op[T any] struct {
 	ResendAfter time.Duration
 
 	// LetFinish keeps the limit from cancelling a Call in flight until
-	// [Policy].Grace ends, so that its reply is not thrown away.
+	// [Policy].Grace ends, so that its reply is not thrown away. A Call that
+	// takes all of Grace leaves none for the last Find.
 	LetFinish bool
 }
 

@@ -27,6 +27,9 @@ func (w *wait[T]) result(v verdict) (T, error) {
 
 	e := w.newError(v, nil, w.limit.Now())
 	e.Reason, e.Running = ErrOutcomeUnknown, true
+	if w.runner.Left() {
+		e.notes.Because += fmt.Sprintf(" and no answer came in %v more", w.policy.Grace)
+	}
 	e.notes.Running = &carry.Late[T]{
 		Running: &w.runner,
 		Judge:   sync.OnceValues(func() (T, error) { return w.judgeLate(v, causes) }),

@@ -11,9 +11,10 @@ type signs struct {
 	retryable bool          // marked so
 	after     time.Duration // the longest RetryAfter
 	absent    bool          // the resource is not there
-	doubtful  bool          // the call may have been applied
+	doubtful  bool          // the reply was lost, so the call may have been applied
+	suspect   bool          // it may have been applied too, but a read would fail again
 	unvouched bool          // some part is not marked NotApplied
-	unsent    bool          // some part is a failed dial or look-up
+	unsent    bool          // some part shows that no request went out
 	inner     bool          // an inner wait's error, with no mark that asks for a repeat
 	unknown   bool          // an inner wait ended in doubt
 	running   []*Error      // inner waits that left a call running
@@ -21,7 +22,7 @@ type signs struct {
 
 // inDoubt reports whether a change that failed this way may have been applied.
 func (s signs) inDoubt(interrupted bool) bool {
-	return s.doubtful || interrupted && s.unvouched
+	return s.doubtful || s.suspect || interrupted && s.unvouched
 }
 
 // missing reports whether a read that failed this way saw that the resource is
@@ -60,9 +61,9 @@ func signsOf(err error) signs {
 	}
 	// A wrapper's methods often echo the error beneath it, which may be a failed
 	// dial or be marked NotApplied.
-	if isLost(err) || s.unvouched && !s.unsent && soundsLost(err) {
-		s.doubtful = true
-	}
+	maybeSent := s.unvouched && !s.unsent
+	s.doubtful = s.doubtful || isLost(err) || maybeSent && soundsLost(err)
+	s.suspect = s.suspect || maybeSent && isSuspect(err)
 	return s
 }
 
@@ -109,7 +110,7 @@ func (m *marked) apply(s signs) signs {
 	case ambiguous:
 		s.doubtful, s.absent, s.inner = true, false, false
 	case notApplied:
-		s.doubtful, s.unvouched, s.unknown = false, false, false
+		s.doubtful, s.suspect, s.unvouched, s.unknown = false, false, false, false
 	}
 	return s
 }
@@ -123,6 +124,7 @@ func (s signs) with(t signs) signs {
 		after:     max(s.after, t.after),
 		absent:    (s.absent || t.absent) && !blind,
 		doubtful:  s.doubtful || t.doubtful,
+		suspect:   s.suspect || t.suspect,
 		unvouched: s.unvouched || t.unvouched,
 		unsent:    s.unsent || t.unsent,
 		inner:     s.inner || t.inner,

@@ -126,8 +126,12 @@ func (j *untilJudge[T, S]) describe(n *carry.Notes, now time.Duration) {
 		return // the wait ended on first sight of it
 	}
 	switch {
+	case !j.current && j.seen == j.since:
+		n.Held = fmt.Sprintf("was seen once, %v ago", rounded(now-j.seen))
 	case !j.current:
 		n.Held = fmt.Sprintf("held for %v and was last seen %v ago", rounded(j.seen-j.since), rounded(now-j.seen))
+	case j.varied && rounded(now-j.since) == 0:
+		n.Held = "had just appeared"
 	case j.varied:
 		n.Held = fmt.Sprintf("held for %v", rounded(now-j.since))
 	case means == unlisted:

@@ -111,19 +111,21 @@ func (l *Limit) TimedOut() bool {
 // Explain blocks until the limit, and says which it was, as a clause for a message.
 func (l *Limit) Explain() string {
 	err := l.Err()
-	if l.TimedOut() {
+	var text string
+	switch {
+	case l.TimedOut() && l.deadline == 0:
+		return "no time was left"
+	case l.TimedOut():
 		return fmt.Sprintf("the %v timeout passed", l.deadline)
+	case errors.Is(err, context.Canceled):
+		text = "the operation was canceled"
+	default: // providers match on this error's text
+		text = fmt.Sprintf("the operation's deadline passed (%v)", err)
 	}
-	what := "the operation was cancelled"
-	if errors.Is(err, context.DeadlineExceeded) {
-		what = "the operation's deadline passed"
+	if cause := context.Cause(l.ctx); cause != err { //nolint:errorlint // a wrapped one says more
+		text += fmt.Sprintf(" with the cause %q", cause)
 	}
-	if cause := context.Cause(l.ctx); !errors.Is(cause, err) {
-		err = fmt.Errorf("%w: %w", err, cause)
-	} else {
-		err = cause
-	}
-	return fmt.Sprintf("%s (%v)", what, err)
+	return text
 }
 
 // Causes returns the error and the cause of the parent context, if it has ended.
