@@ -18,7 +18,7 @@ func runDeadline(pass *analysis.Pass) (any, error) {
 	w := waitsOf(pass)
 	check := func(err, other ast.Expr) {
 		if is(w.objectOf(other), "context", "DeadlineExceeded") && w.isWait(w.valueOf(err)) {
-			pass.ReportRangef(other, "settle wraps context.DeadlineExceeded with the last state, so a wait's error never equals it; use errors.Is")
+			pass.ReportRangef(other, "settle wraps context.DeadlineExceeded with the last state, so == misses it on a wait's error; use errors.Is")
 		}
 	}
 	for _, cmp := range each[*ast.BinaryExpr](w.root) {
