@@ -7,7 +7,6 @@ package waiter_test
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"os"
@@ -192,8 +191,3 @@ func parseError(t *testing.T, text string) error {
 	}
 	return errors.New(text)
 }
-
-type statusError int
-
-func (s statusError) Error() string       { return fmt.Sprintf("status %d", int(s)) }
-func (s statusError) HTTPStatusCode() int { return int(s) }

@@ -1,0 +1,82 @@
+//go:build go1.25
+
+package retry_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/settle/settle/retry"
+	"github.com/settle/settle/waiter"
+)
+
+// Under CreateContext the deadline and the Timeout are the same duration.
+func TestDeadlineGivesTheSameErrorEveryTime(t *testing.T) {
+	const want = `timeout: gave up waiting for state to become 'active' because the operation's deadline passed ` +
+		`(context deadline exceeded); last state "creating"; 6 attempts in 10s`
+	for range 100 {
+		synctest.Test(t, func(t *testing.T) {
+			conf := retry.StateChangeConf{Target: []string{"active"}, Timeout: 10 * s, Refresh: refresh("creating", 0, nil)}
+			_, err := conf.WaitForStateContext(limited(t, 10*s, 0))
+			if diff := cmp.Diff(want, fmt.Sprint(err)); diff != "" {
+				t.Fatalf("(-want +got):\n%s", diff)
+			}
+			var e *waiter.Error
+			if !errors.Is(err, context.DeadlineExceeded) || !errors.As(err, &e) || e.LastState != "creating" {
+				t.Fatalf("got %#v", err)
+			}
+		})
+	}
+}
+
+func TestRefreshInFlightWhenTheContextEnds(t *testing.T) {
+	tests := []struct {
+		script      string
+		takes       time.Duration // the context is cancelled after 1s
+		want, await string
+	}{
+		{script: "active", takes: 2 * s, want: "1 <nil>"},
+		{script: "creating", takes: 2 * s, want: "<nil> context canceled"},
+		{script: "error", takes: 2 * s, want: "<nil> context canceled"},
+		{script: "active", takes: time.Hour, want: "<nil> outcome unknown, running", await: "1 <nil>"},
+		{script: "creating", takes: time.Hour, want: "<nil> outcome unknown, running", await: "<nil> context canceled"},
+	}
+	for _, tt := range tests {
+		synctest.Test(t, func(t *testing.T) {
+			conf := retry.StateChangeConf{Target: []string{"active"}, Timeout: time.Minute, Refresh: refresh(tt.script, tt.takes, nil)}
+			result, err := conf.WaitForStateContext(limited(t, 0, s))
+			got := []string{fmt.Sprint(result, " ", brief(err)), ""}
+			if tt.await != "" {
+				result, err = waiter.Await[any](t.Context(), err)
+				got[1] = fmt.Sprint(result, " ", brief(err))
+			}
+			if diff := cmp.Diff([]string{tt.want, tt.await}, got); diff != "" {
+				t.Errorf("%s after %v (-want +got):\n%s", tt.script, tt.takes, diff)
+			}
+			if err != nil && err != context.Canceled { //nolint:errorlint // providers compare with ==
+				t.Errorf("got %#v, want the bare context.Canceled", err)
+			}
+		})
+	}
+}
+
+// Providers assert the type without unwrapping, and then test LastError.
+func TestTimeoutIsABareTimeoutError(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		conf := retry.StateChangeConf{Target: []string{"active"}, Timeout: 500 * ms, Refresh: refresh("creating", 0, nil)}
+		_, err := conf.WaitForStateContext(limited(t, s, 0))
+		want := &retry.TimeoutError{LastState: "creating", Timeout: 500 * ms, ExpectedState: conf.Target}
+		if diff := cmp.Diff(error(want), err); diff != "" {
+			t.Errorf("(-want +got):\n%s", diff)
+		}
+		if !errors.Is(err, waiter.ErrTimeout) || errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("%v must match waiter.ErrTimeout alone", err)
+		}
+	})
+}

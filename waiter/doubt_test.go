@@ -1,0 +1,158 @@
+package waiter_test
+
+import (
+	"context"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/url"
+	"os"
+	"syscall"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/settle/settle/retry"
+	"github.com/settle/settle/waiter"
+)
+
+// A reading is what the entry points make of one error.
+type reading struct {
+	Doubt  bool // Do ends with an unknown outcome, though every error is retryable
+	Reread bool // Get tries again, though no error is
+	Gone   bool // Until takes it for absence
+}
+
+func readingOf(ctx context.Context, err error) reading {
+	p := waiter.Policy{Backoff: waiter.Constant(0), MaxAttempts: 2}
+	_, got := waiter.Get(ctx, p, answers(new(int), err))
+	r := reading{Reread: got == nil}
+
+	_, got = waiter.Until(ctx, p, waiter.Goal[string]{Gone: true}, func(context.Context) (int, string, error) { return 0, "", err })
+	r.Gone = got == nil
+
+	_, got = waiter.Do(ctx, p, answers(new(int), waiter.Retryable(err)))
+	r.Doubt = errors.Is(got, waiter.ErrOutcomeUnknown)
+	return r
+}
+
+// multiError hides its parts from Unwrap, as go-multierror does.
+type multiError []error
+
+func (m multiError) Error() string          { return fmt.Sprint([]error(m)) }
+func (m multiError) WrappedErrors() []error { return m }
+
+// awsV1Error has no Unwrap.
+type awsV1Error struct{ cause error }
+
+func (e awsV1Error) Error() string  { return "RequestError: send request failed" }
+func (e awsV1Error) OrigErr() error { return e.cause }
+
+func TestWhatAnErrorMeans(t *testing.T) {
+	var (
+		final   = reading{}
+		again   = reading{Reread: true}
+		lost    = reading{Doubt: true, Reread: true}
+		suspect = reading{Doubt: true}
+		absent  = reading{Reread: true, Gone: true}
+	)
+	post := func(err error) error { return &url.Error{Op: "Post", URL: "https://cloud.test", Err: err} }
+	op := func(op string, err error) error { return &net.OpError{Op: op, Net: "tcp", Err: err} }
+	grpc := func(code string) error { return errors.New("rpc error: code = " + code + " desc = x") }
+	inner := func(reason, last error) error { return &waiter.Error{Reason: reason, LastErr: last} }
+	missing := waiter.NotFound(statusError(404))
+
+	tests := []struct {
+		reason string
+		err    error
+		want   reading
+	}{
+		{"a plain error", errDenied, final},
+		{"marked Retryable", errThrottled, again},
+		{"marked RetryAfter", waiter.RetryAfter(errDenied, 1), again},
+		{"marked Ambiguous", waiter.Ambiguous(errDenied), lost},
+		{"marked NotFound", missing, absent},
+		{"ErrNotFound, wrapped", fmt.Errorf("server: %w", waiter.ErrNotFound), absent},
+		{"Ambiguous takes back NotFound", waiter.Ambiguous(missing), lost},
+		{"absence beside a lost reply proves nothing", errors.Join(missing, io.EOF), lost},
+
+		{"a cancellation", post(context.Canceled), lost},
+		{"a deadline", fmt.Errorf("create: %w", context.DeadlineExceeded), lost},
+		{"a Timeout method", os.ErrDeadlineExceeded, lost},
+		{"EOF", post(io.EOF), lost},
+		{"an EOF in the body", io.ErrUnexpectedEOF, lost},
+		{"a reset", post(op("read", os.NewSyscallError("read", syscall.ECONNRESET))), lost},
+		{"a bare broken pipe", syscall.EPIPE, lost},
+		{"any fault of an open connection", op("write", errDenied), lost},
+		{"a reset HTTP/2 stream", errors.New("stream error: stream ID 3; INTERNAL_ERROR"), lost},
+		{"500", statusError(500), lost},
+		{"502", statusError(502), lost},
+		{"504", statusError(504), lost},
+		{"gRPC's Unavailable", fmt.Errorf("create: %w", grpc("Unavailable")), lost},
+		{"gRPC's DeadlineExceeded", grpc("DeadlineExceeded"), lost},
+		{"under go-multierror", multiError{errDenied, io.EOF}, lost},
+		{"under version 1 of the AWS SDK", awsV1Error{io.EOF}, lost},
+
+		{"a success that cannot be decoded", statusError(200), suspect},
+		{"a context's cause from net/http", post(errors.New("over budget")), suspect},
+		{"gRPC's Unknown", grpc("Unknown"), suspect},
+		{"one suspect part is enough", errors.Join(errDenied, statusError(201)), suspect},
+
+		{"400", statusError(400), final},
+		{"503", statusError(503), final},
+		{"gRPC's throttling", grpc("ResourceExhausted"), final},
+		{"a refused dial", post(op("dial", syscall.ECONNREFUSED)), final},
+		{"a dial that timed out", post(op("dial", os.ErrDeadlineExceeded)), final},
+		{"a proxy that cannot be reached", post(op("proxyconnect", io.EOF)), final},
+		{"a look-up that timed out", post(&net.DNSError{IsTimeout: true}), final},
+		{"a bad certificate", post(x509.UnknownAuthorityError{}), final},
+		{"a bad URL", &url.Error{Op: "parse", Err: errDenied}, final},
+		{"a wrapper with nothing beneath", awsV1Error{}, final},
+		{"a failed dial does not excuse its neighbour", errors.Join(op("dial", errDenied), io.EOF), lost},
+
+		{"NotApplied lifts a lost reply", waiter.NotApplied(io.EOF), final},
+		{"and Ambiguous", waiter.NotApplied(waiter.Ambiguous(errDenied)), final},
+		{"and a suspect error", waiter.NotApplied(statusError(200)), final},
+		{"and holds under a wrapper that echoes Timeout", post(waiter.NotApplied(os.ErrDeadlineExceeded)), final},
+		{"but not for its neighbour", errors.Join(waiter.NotApplied(errDenied), io.EOF), lost},
+		{"nor against a later Ambiguous", waiter.Ambiguous(waiter.NotApplied(errDenied)), lost},
+
+		{"an inner timeout is not repeated", inner(waiter.ErrTimeout, errThrottled), suspect},
+		{"nor read as its last error", inner(waiter.ErrTimeout, missing), suspect},
+		{"unless it is marked", waiter.Retryable(inner(waiter.ErrTimeout, missing)), lost},
+		{"an inner wait that found nothing", inner(waiter.ErrNotFound, missing), reading{Doubt: true, Gone: true}},
+		{"an inner wait that is vouched for", waiter.NotApplied(inner(waiter.ErrMaxAttempts, io.EOF)), final},
+		{"a bare unknown outcome", waiter.ErrOutcomeUnknown, suspect},
+		{"an unknown outcome is never absence", waiter.NotFound(inner(waiter.ErrOutcomeUnknown, nil)), lost},
+		{"package retry's timeout is an inner wait's", &retry.TimeoutError{LastError: missing}, suspect},
+	}
+	for _, tt := range tests {
+		if diff := cmp.Diff(tt.want, readingOf(context.Background(), tt.err)); diff != "" {
+			t.Errorf("%s: %v (-want +got):\n%s", tt.reason, tt.err, diff)
+		}
+	}
+}
+
+func TestMarksAreTransparent(t *testing.T) {
+	marks := map[string]func(error) error{
+		"Retryable":  waiter.Retryable,
+		"RetryAfter": func(err error) error { return waiter.RetryAfter(err, 1) },
+		"NotFound":   waiter.NotFound,
+		"Ambiguous":  waiter.Ambiguous,
+		"NotApplied": waiter.NotApplied,
+	}
+	for name, mark := range marks {
+		if err := mark(nil); err != nil {
+			t.Errorf("%s(nil) = %v", name, err)
+		}
+		err := mark(statusError(409))
+		if status := statusError(0); !errors.As(err, &status) || err.Error() != "status 409" {
+			t.Errorf("%s hides or changes its error: %v", name, err)
+		}
+		if got := errors.Is(waiter.Retryable(err), waiter.ErrNotFound); got != (name == "NotFound") {
+			t.Errorf("%s matches ErrNotFound: %t", name, got)
+		}
+	}
+}

@@ -1,0 +1,107 @@
+//go:build go1.25
+
+package waiter_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/settle/settle/waiter"
+)
+
+func TestNestedWaitsDoNotMultiplyRetries(t *testing.T) {
+	p := waiter.Policy{MaxAttempts: 3, Backoff: waiter.Constant(0), RetryIf: func(error) bool { return true }}
+	calls := 0
+	inner := func(ctx context.Context) (int, error) {
+		return waiter.Get(ctx, p, func(context.Context) (int, error) { calls++; return 0, errThrottled })
+	}
+
+	_, err := waiter.Get(t.Context(), p, inner)
+	if endsWith(t, err, waiter.ErrMaxAttempts); calls != 3 {
+		t.Errorf("Get around Get made %d calls, want 3", calls)
+	}
+
+	calls = 0
+	_, err = waiter.Once(t.Context(), p, waiter.Op[int]{Call: inner, Idempotent: true})
+	if endsWith(t, err, waiter.ErrOutcomeUnknown); calls != 3 {
+		t.Errorf("an idempotent Once around Get made %d calls, want 3", calls)
+	}
+
+	calls = 0
+	_, err = waiter.Once(t.Context(), p, waiter.Op[int]{Call: answers(new(int), io.EOF), Find: inner})
+	if endsWith(t, err, waiter.ErrOutcomeUnknown); calls != 3 {
+		t.Errorf("a Find around Get made %d calls, want 3", calls)
+	}
+}
+
+func TestInnerDoubtIsNeverATimeout(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		_, err := waiter.Get(t.Context(), short, func(ctx context.Context) (int, error) {
+			return waiter.Do(ctx, waiter.Policy{}, func(ctx context.Context) (int, error) {
+				<-ctx.Done()
+				return 0, ctx.Err()
+			})
+		})
+		if !errors.Is(err, waiter.ErrOutcomeUnknown) || errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("got %v, want only an unknown outcome", err)
+		}
+	})
+}
+
+func TestClearedInnerDoubtDoesNotShowThrough(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		_, err := waiter.Once(t.Context(), waiter.Policy{MaxAttempts: 1}, waiter.Op[int]{
+			Call:        func(ctx context.Context) (int, error) { return waiter.Do(ctx, short, answers(new(int), io.EOF)) },
+			Find:        answers(new(int), waiter.ErrNotFound),
+			ResendAfter: 1,
+		})
+		if endsWith(t, err, waiter.ErrMaxAttempts); errors.Is(err, waiter.ErrOutcomeUnknown) {
+			t.Errorf("%v matches ErrOutcomeUnknown", err)
+		}
+	})
+}
+
+func TestInnerRunningEndsTheOuterWait(t *testing.T) {
+	for name, outer := range map[string]waiter.Policy{
+		"the inner wait gives up first": {},
+		"the outer wait gives up first": {Timeout: 1, Grace: 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				start, calls := time.Now(), 0
+				_, err := waiter.Once(t.Context(), outer, waiter.Op[string]{
+					Idempotent: true,
+					Call: func(ctx context.Context) (string, error) {
+						_, err := waiter.Do(ctx, short, after(time.Hour, answers(&calls)))
+						return "id", waiter.Retryable(waiter.NotApplied(fmt.Errorf("tagging: %w", err)))
+					},
+					Find: func(context.Context) (string, error) { t.Error("Find ran beside Call"); return "", nil },
+				})
+				if !endsWith(t, err, waiter.ErrOutcomeUnknown).Running {
+					t.Fatalf("%v is not Running", err)
+				}
+
+				id, err := waiter.Await[string](t.Context(), err)
+				if e := endsWith(t, err, waiter.ErrOutcomeUnknown); e.Running || id != "id" {
+					t.Errorf("Await: %q, %v; want the ID, in doubt", id, err)
+				}
+				if time.Since(start) != time.Hour || calls != 1 {
+					t.Errorf("Await returned after %v and %d calls", time.Since(start), calls)
+				}
+			})
+		})
+	}
+}
+
+func TestAwaitDoesNotClaimTheEndOfACallThatItCannotSee(t *testing.T) {
+	byHand := &waiter.Error{Reason: waiter.ErrOutcomeUnknown, Running: true}
+	_, err := waiter.Get(t.Context(), waiter.Policy{}, answers(new(int), byHand))
+	if _, err = waiter.Await[int](t.Context(), err); !endsWith(t, err, waiter.ErrOutcomeUnknown).Running {
+		t.Errorf("%v is not Running", err)
+	}
+}
