@@ -28,9 +28,9 @@
 //
 //   - A change that is called again after a timeout, so that it can happen twice.
 //     Calls with the name of a read (Get, List, Describe and so on) are let be.
-//   - Any other test for *TimeoutError or its text, unless the function also
-//     mentions ErrOutcomeUnknown.
-//   - A wait's error compared with context.DeadlineExceeded by ==.
+//   - Any other test for *TimeoutError or its text, outside test files, unless
+//     the function also mentions ErrOutcomeUnknown.
+//   - A wait's error compared with context.DeadlineExceeded, or its text, by ==.
 //   - A wait or a callback that ignores the context in scope.
 //   - No Timeout, a Delay that uses it up, a PollInterval that is ignored, a
 //     duration with no unit, or a state that is in both Pending and Target

@@ -28,7 +28,7 @@ Exit status:
   3  there are changes to make
   4  nothing to change, but there are findings
 
-More: go doc github.com/settle/settle/retry/cmd/settlefix
+What changes for a provider: MIGRATION.md in https://github.com/settle/settle
 `
 
 const (

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"go.uber.org/goleak"
 
 	"github.com/settle/settle/retry/cmd/settlefix/internal/fixture"
 	"github.com/settle/settle/retry/cmd/settlefix/internal/load"
@@ -19,7 +20,7 @@ var update = flag.Bool("update", false, "rewrite the golden files")
 
 func TestMain(m *testing.M) {
 	fixture.Isolate()
-	m.Run()
+	goleak.VerifyTestMain(m)
 }
 
 // TestGolden takes each provider in testdata through a whole migration.

@@ -79,7 +79,7 @@ func (b builder) nodeOf(n ast.Node) node {
 		return b.nodeOf(n.Name)
 	case *ast.Ident:
 		obj := cmp.Or(b.info.Uses[n], b.info.Defs[n]) // an embedded field is both
-		if obj == nil { // the x of "switch x := v.(type)"
+		if obj == nil {                               // the x of "switch x := v.(type)"
 			return node{decl: n.Pos()}
 		}
 		if fn, ok := obj.(*types.Func); ok && fn.Signature().Recv() != nil && types.IsInterface(fn.Signature().Recv().Type()) {

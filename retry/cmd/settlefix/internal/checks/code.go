@@ -1,7 +1,9 @@
 package checks
 
 import (
+	"cmp"
 	"go/ast"
+	"go/constant"
 	"go/token"
 	"go/types"
 	"iter"
@@ -67,6 +69,19 @@ func (c *code) record(lhs ast.Expr, i int, values []ast.Expr) {
 	}
 }
 
+// TypeOf is never nil, as [types.Info.TypeOf] is for what comes from cgo.
+func (c *code) TypeOf(e ast.Expr) types.Type {
+	return cmp.Or(c.Info.TypeOf(e), types.Type(types.Typ[types.Invalid]))
+}
+
+// textOf returns the value of e if that is a constant string, and else "".
+func (c *code) textOf(e ast.Expr) string {
+	if v := c.Types[e].Value; v != nil && v.Kind() == constant.String {
+		return constant.StringVal(v)
+	}
+	return ""
+}
+
 // valueOf follows a variable to what was last assigned to it above e.
 func (c *code) valueOf(e ast.Expr) ast.Expr {
 	e = ast.Unparen(e)
@@ -111,7 +126,7 @@ func isType(t types.Type, path, name string) bool {
 }
 
 func isError(t types.Type) bool {
-	return t != nil && types.Identical(t, types.Universe.Lookup("error").Type())
+	return types.Identical(t, types.Universe.Lookup("error").Type())
 }
 
 func isFunc(t types.Type) bool {

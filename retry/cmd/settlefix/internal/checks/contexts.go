@@ -29,7 +29,7 @@ func runContexts(pass *analysis.Pass) (any, error) {
 		switch ctx := w.contextAt(pass.Pkg, call); {
 		case ctx == "":
 		case name == "Retry", name == "WaitForState":
-			pass.ReportRangef(call, "%s ignores %s, so the wait goes on after a cancellation; use %[1]sContext(%[2]s, ...)", name, ctx)
+			pass.ReportRangef(call, "%s ignores %s, so the wait goes on after a cancellation; pass it to %[1]sContext", name, ctx)
 		case w.isBackground(call.Args[0]):
 			reported[call.Args[0]] = true
 			pass.ReportRangef(call.Args[0], "%s is given %s, so the wait goes on after a cancellation; pass %s", name, types.ExprString(call.Args[0]), ctx)

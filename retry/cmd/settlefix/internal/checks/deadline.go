@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"context"
 	"go/ast"
 
 	"golang.org/x/tools/go/analysis"
@@ -17,7 +18,9 @@ var Deadline = &analysis.Analyzer{
 func runDeadline(pass *analysis.Pass) (any, error) {
 	w := waitsOf(pass)
 	check := func(err, other ast.Expr) {
-		if is(w.objectOf(other), "context", "DeadlineExceeded") && w.isWait(w.valueOf(err)) {
+		byValue := is(w.objectOf(other), "context", "DeadlineExceeded") && w.isWait(w.valueOf(err))
+		byText := w.textOf(other) == context.DeadlineExceeded.Error() && w.isWaitText(err)
+		if byValue || byText {
 			pass.ReportRangef(other, "settle wraps context.DeadlineExceeded with the last state, so == misses it on a wait's error; use errors.Is")
 		}
 	}

@@ -58,13 +58,15 @@ func (t timeouts) changesBefore(decl inspector.Cursor, test ast.Expr) map[types.
 	return made
 }
 
-// reads matches the names of calls that are safe to repeat.
-var reads = regexp.MustCompile(`^(?i:get|list|describe|read|find|fetch|lookup|query|search|show|head|check|extract|parse|marshal|unmarshal|expand|flatten|byid)([A-Z0-9_]|$)`)
+// reads matches the names of calls that are safe to repeat. A word in the middle
+// of a name proves nothing, as in PromoteReadReplica.
+var reads = regexp.MustCompile(`^(?i:batch)?(?i:get|list|describe|read|find|fetch|lookup|query|search|show|head|check|status|` +
+	`extract|parse|marshal|unmarshal|expand|flatten|byid)([A-Z0-9_]|$)|Exists$|^(resource|dataSource).*Read$`)
 
 // mayChange reports whether fn looks like a call to an API that is not a read:
 // it can fail, and its business is not to make or handle errors.
 func mayChange(fn types.Object) bool {
-	if fn == nil || reads.MatchString(fn.Name()) {
+	if fn == nil || reads.MatchString(fn.Name()) && !strings.Contains(fn.Name(), "OrCreate") {
 		return false
 	}
 	if pkg := fn.Pkg(); pkg == nil || pkg.Name() == "fmt" || strings.HasSuffix(pkg.Name(), "errors") || strings.HasPrefix(pkg.Path(), "github.com/hashicorp/terraform-plugin-") {

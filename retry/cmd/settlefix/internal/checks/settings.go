@@ -85,7 +85,7 @@ func (s settings) checkField(name string, value ast.Expr) {
 	if s.lacksUnit(value) {
 		s.ReportRangef(value, "%s has no unit, so it counts nanoseconds; multiply it by time.Second or time.Minute", name)
 	} else if d, _ := s.duration(value); name == "PollInterval" && d >= ignoredInterval {
-		s.ReportRangef(value, "a PollInterval of 3m or more is ignored, and the default backoff used; set MinTimeout instead, or use waiter.Constant")
+		s.ReportRangef(value, "a PollInterval of 3m or more is ignored, and the default backoff used; keep it under 3m, or use waiter.Constant")
 	}
 }
 

@@ -2,7 +2,6 @@ package checks
 
 import (
 	"go/ast"
-	"go/constant"
 	"go/token"
 	"go/types"
 	"slices"
@@ -73,10 +72,11 @@ func runTimeouts(pass *analysis.Pass) (any, error) {
 }
 
 // checkTest reports e if it is a test for a timeout, in a function that gives
-// no thought to an unknown outcome.
+// no thought to an unknown outcome. It lets test files be: they expect a timeout
+// that they brought about, and fail by themselves if they are wrong.
 func (t timeouts) checkTest(cur inspector.Cursor, e ast.Expr) {
 	what := t.directTest(e)
-	if what == "" || t.explained[e] {
+	if what == "" || t.explained[e] || strings.HasSuffix(t.Fset.File(e.Pos()).Name(), "_test.go") {
 		return
 	}
 	for _, id := range each[*ast.Ident](declarationOf(cur)) {
@@ -84,8 +84,8 @@ func (t timeouts) checkTest(cur inspector.Cursor, e ast.Expr) {
 			return
 		}
 	}
-	t.ReportRangef(e, "this %s misses a callback that outlasts the wait, which settle reports as an unknown outcome; "+
-		"if that case belongs here too, also test for ErrOutcomeUnknown", what)
+	t.ReportRangef(e, "this %s does not allow for a callback that outlasts the wait, which settle reports as an unknown outcome; "+
+		"handle ErrOutcomeUnknown too, but never by repeating a change", what)
 }
 
 // directTest says how e itself tests for a timeout, or returns "".
@@ -115,6 +115,10 @@ func (t timeouts) directTest(e ast.Expr) string {
 		}
 		matches := isBool(t.TypeOf(e)) || is(callee, "regexp", "Compile", "MustCompile", "MatchString")
 		if matches && slices.ContainsFunc(e.Args, t.isTimeoutText) {
+			return byText
+		}
+		// Alone, the word says nothing about whose error is meant.
+		if matches && len(e.Args) == 2 && t.isWaitText(e.Args[0]) && t.textOf(e.Args[1]) == "timeout" {
 			return byText
 		}
 	}
@@ -176,10 +180,7 @@ func (t timeouts) isTimeoutType(e ast.Expr) bool {
 }
 
 func (t timeouts) isTimeoutText(e ast.Expr) bool {
-	v := t.Types[e].Value
-	return v != nil && v.Kind() == constant.String && slices.ContainsFunc(timeoutTexts, func(text string) bool {
-		return strings.Contains(constant.StringVal(v), text)
-	})
+	return slices.ContainsFunc(timeoutTexts, func(text string) bool { return strings.Contains(t.textOf(e), text) })
 }
 
-func isBool(t types.Type) bool { return t != nil && types.Identical(t, types.Typ[types.Bool]) }
+func isBool(t types.Type) bool { return types.Identical(t, types.Typ[types.Bool]) }

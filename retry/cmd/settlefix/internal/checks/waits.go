@@ -54,6 +54,16 @@ func (w *waits) isWait(e ast.Expr) bool {
 	return sdk.IsWait(callee) || w.wrappers[callee]
 }
 
+// isWaitText reports whether e is the text of a wait's error.
+func (w *waits) isWaitText(e ast.Expr) bool {
+	call, ok := w.valueOf(e).(*ast.CallExpr)
+	if !ok {
+		return false
+	}
+	sel, ok := call.Fun.(*ast.SelectorExpr)
+	return ok && sel.Sel.Name == "Error" && w.isWait(w.valueOf(sel.X))
+}
+
 // callbacks returns the bodies of the functions that a wait calls, as far as
 // they are in this package.
 func (w *waits) callbacks(wait *ast.CallExpr) (bodies []*ast.BlockStmt) {

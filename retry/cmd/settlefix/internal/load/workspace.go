@@ -7,9 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"go/build"
+	"go/version"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 )
@@ -69,7 +71,7 @@ func Open(ctx context.Context, dir string, args []string) (*Workspace, error) {
 }
 
 func (w *Workspace) readEnv(ctx context.Context) error {
-	out, err := w.goCommand(ctx, "env", "-json", "GOMOD", "GOWORK", "GOFLAGS", "GOOS", "GOARCH", "CGO_ENABLED")
+	out, err := w.goCommand(ctx, "env", "-json", "GOMOD", "GOWORK", "GOFLAGS", "GOOS", "GOARCH", "GOVERSION", "CGO_ENABLED")
 	if err != nil {
 		return err
 	}
@@ -83,6 +85,9 @@ func (w *Workspace) readEnv(ctx context.Context) error {
 	if w.GoWork == "" && (env["GOMOD"] == "" || env["GOMOD"] == os.DevNull) {
 		return errors.New("no go.mod here or in any parent directory: run settlefix inside the module to migrate")
 	}
+	if err := checkToolchain(runtime.Version(), env["GOVERSION"]); err != nil {
+		return err
+	}
 	w.host = config{goos: env["GOOS"], goarch: env["GOARCH"], cgo: env["CGO_ENABLED"] == "1"}
 	for flag := range strings.FieldsSeq(env["GOFLAGS"]) {
 		switch name, value, _ := strings.Cut(strings.TrimLeft(flag, "-"), "="); {
@@ -93,6 +98,17 @@ func (w *Workspace) readEnv(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// checkToolchain refuses a module whose Go is newer than the type checker built
+// into this program, which would blame the module for what it cannot read.
+// "go run" does not prevent that: with a version, it ignores the local go.mod.
+func checkToolchain(built, used string) error {
+	if !version.IsValid(built) || version.Compare(version.Lang(built), version.Lang(used)) >= 0 {
+		return nil
+	}
+	return fmt.Errorf("this module uses %s, but settlefix was built with %s and cannot check it; "+
+		"run go run or go install again with GOTOOLCHAIN=%[1]s", used, built)
 }
 
 func (w *Workspace) resolve(arg string) (pattern, error) {
