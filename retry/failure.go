@@ -52,7 +52,7 @@ func (w *wait) judgeLate() (any, error) {
 	}
 	result, ended, err := w.weigh(call)
 	switch {
-	case errors.Is(err, ErrOutcomeUnknown): // an inner wait's may still say Running
+	case matches(err, ErrOutcomeUnknown): // an inner wait's may still say Running
 		return nil, w.inDoubt(w.limit.At(call.Returned))
 	case !ended:
 		return nil, w.expired()

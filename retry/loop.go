@@ -68,9 +68,9 @@ func (w *wait) weigh(call supervise.Result[sighting]) (result any, ended bool, e
 	s, err := call.Value, call.Err
 	w.state, w.callErr, w.lastErr = s.state, err, err
 	switch {
-	case errors.Is(err, ErrOutcomeUnknown):
+	case matches(err, ErrOutcomeUnknown):
 		return s.result, true, err
-	case w.retrying && (errors.Is(err, supervise.ErrGoexit) || call.Interrupted && s.state != stateSuccess):
+	case w.retrying && (matches(err, supervise.ErrGoexit) || call.Interrupted && s.state != stateSuccess):
 		return nil, true, w.inDoubt(w.limit.At(call.Returned))
 	case err == nil, w.retrying && s.state == stateRetry:
 		var reached bool
@@ -87,6 +87,13 @@ func (w *wait) weigh(call supervise.Result[sighting]) (result any, ended bool, e
 		return nil, true, w.expired()
 	}
 	return s.result, true, err
+}
+
+// matches is [errors.Is] for a callback's error. The SDK never looks inside one,
+// so an Unwrap that panics, as that of a nil pointer may, has to stay harmless.
+func matches(err, target error) bool {
+	defer func() { _ = recover() }()
+	return errors.Is(err, target)
 }
 
 // warn logs the timeout, once, if that is the limit and it has passed.

@@ -75,6 +75,7 @@ func TestRetry(t *testing.T) {
 		want, await      string
 	}{
 		{reason: "a success after failures", attempts: []attempt{{0, throttled}, {0, throttled}, {}}, want: "3 calls, 1.5s: <nil>"},
+		{reason: "a nil pointer for an error", attempts: []attempt{{0, retry.RetryableError((*retry.NotFoundError)(nil))}, {}}, want: "2 calls, 500ms: <nil>"},
 		{reason: "an error that is not retryable", attempts: []attempt{{0, throttled}, {0, denied}}, want: "2 calls, 500ms: denied"},
 		{reason: "the last error beats the timeout", attempts: []attempt{{0, throttled}}, want: "7 calls, 30s: throttled"},
 		{reason: "and a cancellation", cancel: s, attempts: []attempt{{0, throttled}}, want: "2 calls, 1s: throttled"},

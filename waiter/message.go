@@ -51,18 +51,20 @@ func (e *Error) story(notes carry.Notes) string {
 	if notes.LastErr != nil {
 		fmt.Fprintf(&b, "; last error: %v", notes.LastErr)
 	}
-	fmt.Fprintf(&b, "; %s in %v", attempts(e.Attempts), rounded(e.Elapsed))
+	b.WriteString("; " + effort(e.Attempts, rounded(e.Elapsed)))
 	return oneLine(b.String())
 }
 
-func attempts(n int) string {
-	switch n {
-	case 0:
-		return "no attempt"
-	case 1:
-		return "1 attempt"
+func effort(attempts int, elapsed time.Duration) string {
+	switch {
+	case attempts == 0 && elapsed == 0:
+		return "no call was made"
+	case attempts == 0:
+		return fmt.Sprintf("no call was made in %v", elapsed)
+	case attempts == 1:
+		return fmt.Sprintf("1 attempt in %v", elapsed)
 	}
-	return fmt.Sprintf("%d attempts", n)
+	return fmt.Sprintf("%d attempts in %v", attempts, elapsed)
 }
 
 // rounded drops the digits of d that no reader wants.

@@ -13,7 +13,8 @@ import (
 )
 
 // CapSleeps keeps every sleep in waiter and retry that begins before t ends to
-// at most d: Delay, the backoff, the poll interval and RetryAfter.
+// at most d: Delay, the backoff, the poll interval, RetryAfter, and the time for
+// which package batch collects keys.
 //
 // It is process-wide, so it also affects tests that run in parallel with t. Of
 // several caps the lowest applies. Limits are not sleeps: Timeout, Grace,
