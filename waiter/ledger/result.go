@@ -1,0 +1,101 @@
+package ledger
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+)
+
+// A result is the value of a success. It never changes.
+type result struct {
+	value any             // a *T, if the success was this process's
+	json  json.RawMessage // for a ledger on disk
+	unfit error           // why there is no json, if there should be
+}
+
+func newResult[T any](value T, onDisk bool) *result {
+	res := &result{value: &value}
+	if onDisk {
+		res.json, res.unfit = encode(value)
+	}
+	return res
+}
+
+func valueOf[T any](key string, res *result) (T, error) {
+	if value, ok := res.value.(*T); ok {
+		return *value, nil
+	}
+	var value T
+	var err error
+	if res.json == nil {
+		err = fmt.Errorf("it is of type %v", reflect.TypeOf(res.value).Elem())
+	} else {
+		value, err = decode[T](res.json)
+	}
+	if err != nil {
+		return refuse[T](invalid("%s has already succeeded, but its result does not fit the type %v (%v); use the type that it was made with, or another key",
+			quoted(key), reflect.TypeFor[T](), err))
+	}
+	return value, nil
+}
+
+// encode returns value as JSON, unless a later run would get back something else.
+//
+// Deep equality would ask too much: it fails for a time.Time, and for the private
+// bookkeeping in every cloud SDK's responses.
+func encode[T any](value T) ([]byte, error) {
+	data, err := json.Marshal(&value)
+	if err != nil {
+		return nil, err
+	}
+	back, err := decode[T](data)
+	if err != nil {
+		return nil, err
+	}
+	if was, is := reflect.TypeOf(value), reflect.TypeOf(back); was != is {
+		return nil, fmt.Errorf("JSON would turn its type from %v into %v", was, is)
+	}
+	if string(data) == "{}" && allUnexported(value) {
+		return nil, fmt.Errorf("%T has no exported field for JSON to keep", value)
+	}
+	if again, err := json.Marshal(&back); err != nil || !bytes.Equal(again, data) {
+		return nil, errors.New("JSON would change its value")
+	}
+	return data, nil
+}
+
+// decode lets T gain and lose fields between runs. But a T that takes nothing from
+// data is another type, and its zero value must not pass for the result.
+func decode[T any](data []byte) (T, error) {
+	var value, scratch T
+	if err := json.Unmarshal(data, &value); err != nil {
+		return value, err
+	}
+	if v := indirect(value); v.Kind() != reflect.Struct || !v.IsZero() {
+		return value, nil
+	}
+	strict := json.NewDecoder(bytes.NewReader(data))
+	strict.DisallowUnknownFields()
+	return value, strict.Decode(&scratch)
+}
+
+// allUnexported reports whether value is a struct with data, none of it exported.
+func allUnexported(value any) bool {
+	if _, ok := value.(interface{ ProtoMessage() }); ok {
+		return false // an empty message, whose fields are only bookkeeping
+	}
+	v := indirect(value)
+	return v.Kind() == reflect.Struct && !v.IsZero() &&
+		!slices.ContainsFunc(reflect.VisibleFields(v.Type()), reflect.StructField.IsExported)
+}
+
+func indirect(value any) reflect.Value {
+	v := reflect.ValueOf(value)
+	for v.Kind() == reflect.Pointer {
+		v = v.Elem()
+	}
+	return v
+}

@@ -1,0 +1,34 @@
+package ledger
+
+import "context"
+
+// A task is something that can be waited for, by [waiter.Await] among others: one
+// callback, or all the callers of a key. It is a carry.Running.
+type task struct {
+	done chan struct{}
+	err  error // may be read once done is closed
+}
+
+func newTask() *task { return &task{done: make(chan struct{})} }
+
+// Wait blocks until the task or ctx has ended. It reports whether the task has,
+// and its error.
+func (t *task) Wait(ctx context.Context) (bool, error) {
+	select {
+	case <-t.done:
+	case <-ctx.Done():
+	}
+	if !t.ended() {
+		return false, nil
+	}
+	return true, t.err
+}
+
+func (t *task) ended() bool {
+	select {
+	case <-t.done:
+		return true
+	default:
+		return false
+	}
+}
