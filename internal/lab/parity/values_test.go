@@ -3,6 +3,7 @@ package parity_test
 import (
 	"errors"
 	"math/rand/v2"
+	"net/url"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -33,6 +34,14 @@ func TestErrorsBuiltByProviders(t *testing.T) {
 				t.Fatal(diff)
 			}
 		}
+	}
+}
+
+// The SDK never looks inside a callback's error, so it survives one whose methods panic.
+func TestNilPointerAsError(t *testing.T) {
+	s := retrying(time.Hour, answer{Verdict: again, Err: (*url.Error)(nil)}, answer{})
+	if diff := diffTraces(play(t, sdk, s), play(t, dropIn, s)); diff != "" {
+		t.Error(diff)
 	}
 }
 
