@@ -1,0 +1,161 @@
+package httpretry
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/settle/settle/internal/carry"
+	"github.com/settle/settle/waiter"
+)
+
+// An exchange is one RoundTrip with all its attempts. It needs no lock, because
+// a wait makes one call at a time and says when the last has ended.
+type exchange struct {
+	base http.RoundTripper
+	req  *http.Request
+	kind kind
+	body requestBody
+
+	start    time.Time
+	attempts int
+	sent     bool           // some attempt may have reached the server
+	doubt    bool           // some attempt may have changed something
+	last     *http.Response // the one to return if the wait ends now
+	cause    error          // the latest attempt's error, without marks
+}
+
+// wait makes the attempts.
+func (x *exchange) wait(p waiter.Policy) (err error) {
+	x.start = time.Now()
+	if retryIf := p.RetryIf; retryIf != nil {
+		p.RetryIf = func(err error) bool { return !x.body.spent() && retryIf(err) }
+	}
+	if observe := p.Observe; observe != nil {
+		p.Observe = func(ctx context.Context, e waiter.Event) {
+			if e.Err == nil && x.last.StatusCode >= http.StatusBadRequest {
+				e.Err = newStatusError(x.last) // it ends the wait as a success, but is none
+			}
+			observe(ctx, e)
+		}
+	}
+	//nolint:bodyclose // the response is x.last
+	if x.kind == read {
+		_, err = waiter.Get(x.req.Context(), p, x.attempt)
+	} else {
+		_, err = waiter.Once(x.req.Context(), p, waiter.Op[*http.Response]{Call: x.attempt, Idempotent: x.kind == idempotent})
+	}
+	return err
+}
+
+// attempt is the wait's callback.
+func (x *exchange) attempt(ctx context.Context) (*http.Response, error) {
+	x.attempts++
+	body, err := x.body.next()
+	if x.cause = redact(err); err != nil {
+		return nil, waiter.NotApplied(x.cause)
+	}
+
+	// Until Base returns, assume the worst: it may end this goroutine instead.
+	earlier, sentEarlier := x.setAside(), x.sent
+	x.sent = true
+
+	var tr trace
+	resp, err := send(ctx, x.base, x.req, body, &tr)
+	if err == nil {
+		return x.answered(resp, tr.resent() && hasKey(x.req))
+	}
+
+	x.cause = redact(err)
+	unsent := tr.neverSent(err)
+	if x.interrupted(ctx) && (unsent || x.kind == read) {
+		x.last = earlier // an interruption says less than that response did
+	}
+	if !unsent {
+		x.doubt = x.kind != read
+		return nil, waiter.Ambiguous(x.cause)
+	}
+	x.sent = sentEarlier
+	if isPermanent(err) || x.body.spent() {
+		return nil, waiter.NotApplied(x.cause)
+	}
+	return nil, waiter.Retryable(waiter.NotApplied(x.cause))
+}
+
+// interrupted reports whether the attempt's ctx has ended. It asks the clock and
+// the request's context too, since Base can hear of them first.
+func (x *exchange) interrupted(ctx context.Context) bool {
+	deadline, ok := ctx.Deadline()
+	return ctx.Err() != nil || x.req.Context().Err() != nil || ok && !time.Now().Before(deadline)
+}
+
+// setAside takes the last response out of x, and frees its connection for the
+// next attempt. It returns the response if its whole body could be kept.
+func (x *exchange) setAside() *http.Response {
+	resp := x.last
+	x.last = nil
+	if resp == nil || resp.Body.(*readAhead).complete() {
+		return resp
+	}
+	resp.Body.Close()
+	return nil
+}
+
+// answered judges an attempt's response. If Base has replayed the request on its
+// own, an earlier copy may have been applied whatever this one's status says.
+func (x *exchange) answered(resp *http.Response, replayed bool) (*http.Response, error) {
+	x.last, resp.Request = resp, x.req
+	change := x.kind != read
+	if x.doubt = x.doubt || change && (replayed || resp.StatusCode/100 == 3); x.doubt {
+		resp.Request = withDoubt(x.req)
+	}
+	if !isRefusal(resp.StatusCode) && !isFault(resp.StatusCode) {
+		return resp, nil
+	}
+
+	resp.Body = newReadAhead(resp.Body)
+	x.doubt = x.doubt || change && isFault(resp.StatusCode)
+	if x.body.spent() && isRefusal(resp.StatusCode) {
+		return nil, waiter.NotApplied(newStatusError(resp))
+	}
+	return nil, markStatus(resp, x.doubt)
+}
+
+// result returns what RoundTrip should, after a wait that ended with err and
+// left nothing running.
+func (x *exchange) result(err error) (*http.Response, error) {
+	canceled := errors.Is(x.req.Context().Err(), context.Canceled)
+	if resp := x.last; err == nil || resp != nil && !canceled {
+		x.last = nil
+		return resp, nil
+	}
+
+	if gaveUp(err) == nil {
+		err = cmp.Or(x.cause, err) // the marks spoke for one attempt only
+	}
+	switch {
+	case errors.Is(err, waiter.ErrOutcomeUnknown):
+	case followsChange(x.req):
+		notes := &carry.Notes{Awaited: "the redirect that answered the change to be followed", LastErr: err}
+		err = &waiter.Error{Reason: waiter.ErrOutcomeUnknown, LastErr: notes, Attempts: x.attempts, Elapsed: time.Since(x.start)}
+	case !x.sent && x.req.Response == nil:
+		err = waiter.NotApplied(err)
+	}
+	return nil, err
+}
+
+// close releases whatever x has not handed on.
+func (x *exchange) close() {
+	if x.last != nil {
+		x.last.Body.Close()
+	}
+	x.body.close()
+}
+
+// gaveUp returns err if it is a wait's own error, and nil if it is a callback's.
+func gaveUp(err error) *waiter.Error {
+	e, _ := err.(*waiter.Error) //nolint:errorlint // a wrapped one is from a wait inside Base
+	return e
+}

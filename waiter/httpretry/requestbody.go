@@ -1,0 +1,112 @@
+package httpretry
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"sync"
+)
+
+// A requestBody gives each attempt the request's body, and sees to it that the
+// original is closed exactly once.
+type requestBody struct {
+	req    *http.Request
+	taken  bool  // an attempt has had the original
+	failed bool  // next has failed
+	loan   *loan // the latest attempt's, if the body is one-shot
+}
+
+func (b *requestBody) empty() bool { return b.req.Body == nil || b.req.Body == http.NoBody }
+
+// oneShot reports whether the body can be read only once.
+func (b *requestBody) oneShot() bool { return !b.empty() && b.req.GetBody == nil }
+
+// spent reports whether it is plain already that next would fail.
+func (b *requestBody) spent() bool { return b.failed || b.loan != nil && b.loan.wasRead() }
+
+// next returns the body for an attempt, which must close it.
+func (b *requestBody) next() (io.ReadCloser, error) {
+	first := !b.taken
+	b.taken = true
+	switch {
+	case b.oneShot():
+		if !first && !b.loan.recall() {
+			b.failed = true
+			return nil, errors.New("the request's body has been read, and there is no GetBody to rewind it")
+		}
+		b.loan = &loan{body: b.req.Body}
+		return b.loan, nil
+	case first || b.empty():
+		return b.req.Body, nil
+	}
+	body, err := b.req.GetBody()
+	if err != nil {
+		b.failed = true
+		return nil, fmt.Errorf("rewinding the request's body: %w", err)
+	}
+	return body, nil
+}
+
+// close says that no attempt will follow.
+func (b *requestBody) close() {
+	switch {
+	case b.loan != nil:
+		_ = b.loan.update(func() { b.loan.last = true })
+	case !b.taken && b.req.Body != nil:
+		b.req.Body.Close()
+	}
+}
+
+// A loan is one attempt's use of a one-shot body. A transport closes a body even
+// if it fails to connect, so Close is held back while another attempt could still
+// use it. A transport may also read and close after its RoundTrip has returned.
+type loan struct {
+	body io.ReadCloser
+
+	mu       sync.Mutex
+	read     bool // Read has reached body
+	returned bool // closed or recalled
+	last     bool // no attempt will follow
+	released bool // body has been closed
+}
+
+func (l *loan) Read(p []byte) (int, error) {
+	l.mu.Lock()
+	returned := l.returned
+	l.read = l.read || !returned
+	l.mu.Unlock()
+	if returned {
+		return 0, http.ErrBodyReadAfterClose
+	}
+	return l.body.Read(p)
+}
+
+func (l *loan) Close() error { return l.update(func() { l.returned = true }) }
+
+func (l *loan) wasRead() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.read
+}
+
+// recall ends the loan if none of the body has been read, and reports whether it did.
+func (l *loan) recall() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.returned = l.returned || !l.read
+	return !l.read
+}
+
+// update makes a change to l, and closes the body if nobody can use it after that.
+func (l *loan) update(change func()) error {
+	l.mu.Lock()
+	change()
+	release := !l.released && l.returned && (l.read || l.last)
+	l.released = l.released || release
+	l.mu.Unlock()
+	if release {
+		return l.body.Close()
+	}
+	return nil
+}
