@@ -1,0 +1,152 @@
+//go:build go1.25
+
+package model_test
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"log"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"go.uber.org/goleak"
+
+	"github.com/settle/settle/waiter"
+	"github.com/settle/settle/waiter/ledger"
+)
+
+var (
+	runs      = flag.Int("runs", 20_000, "how many runs to make, half of them under a ledger")
+	firstSeed = flag.Uint64("seed", 1, "the seed of the first run")
+)
+
+func TestMain(m *testing.M) {
+	log.SetOutput(io.Discard) // waiter logs each late panic
+	goleak.VerifyTestMain(m)
+}
+
+// expected is what must happen often in both tests, or they prove little.
+var expected = []string{
+	"create", "create is refused", "create loses its request", "create loses its reply", "create crashes",
+	"the token is known", "find hits", "find misses", "find is too early", "find fails",
+	"the client is interrupted", "the client returns, having ignored its context",
+	"Once succeeds", "Once fails", "Once ends in doubt", "Once leaves a call running", "Once panics",
+	"Await succeeds", "Await fails", "Await ends in doubt",
+}
+
+func TestOnceAlone(t *testing.T) {
+	s := subject{once: waiter.Once[int], token: func(context.Context) string { return "token" }}
+	explore(t, func(_ *testing.T, d dice, cl *cloud, r remedy) {
+		_ = drawCaller(d, 1).run(cl, r, s) // the cloud has judged it
+	})
+}
+
+// Callers of one key overlap or follow one another. Then the cloud recovers, and
+// one more caller must finish the job. A few runs are on disk, and reopen the
+// ledger before that.
+func TestOnceUnderALedger(t *testing.T) {
+	explore(t, func(t *testing.T, d dice, cl *cloud, r remedy) {
+		l, dir := ledger.New(), ""
+		if d.oneIn(100) {
+			dir = t.TempDir()
+			l = open(t, dir)
+		}
+		s := subject{token: ledger.Token, once: func(ctx context.Context, p waiter.Policy, op waiter.Op[int]) (int, error) {
+			return ledger.Once(ctx, l, "key", p, op)
+		}}
+
+		var callers sync.WaitGroup
+		for id := range pick(d, 1, 2, 2, 3) {
+			c := drawCaller(d, id+1)
+			c.start = d.upTo(pick(d, 0, 10*time.Second, time.Minute))
+			callers.Go(func() { _ = c.run(cl, r, s) })
+		}
+		callers.Wait()
+		if dir != "" {
+			if err := l.Close(); err != nil {
+				t.Fatal(err)
+			}
+			l = open(t, dir)
+		}
+
+		entries := l.Unsettled()
+		if slices.ContainsFunc(entries, func(e ledger.Entry) bool { return e.Running }) {
+			cl.fault("listed as running, with no call left: %+v", entries)
+		}
+		cl.healthy = true
+		canSettle := len(entries) == 0 || r.idempotent || r.find && (r.resend || len(cl.effects) > 0)
+		last := caller{id: 9, ctxEnds: -1, policy: waiter.Policy{Timeout: 25 * time.Second, Backoff: waiter.Constant(resendAfter)}}
+		switch err := last.run(cl, r, s); {
+		case canSettle && (err != nil || len(l.Unsettled()) > 0):
+			cl.fault("not settled in a healthy cloud: %v, %+v", err, l.Unsettled())
+		case !canSettle && (!errors.Is(err, waiter.ErrOutcomeUnknown) || len(l.Unsettled()) != 1):
+			cl.fault("a doubt was dropped: %v, %+v", err, l.Unsettled())
+		}
+		if err := l.Close(); err != nil {
+			t.Fatal(err)
+		}
+	})
+}
+
+func open(t *testing.T, dir string) *ledger.Ledger {
+	t.Helper()
+	l, err := ledger.Open(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return l
+}
+
+// explore plays half of the runs, and stops at the first that breaks a promise.
+func explore(t *testing.T, play func(*testing.T, dice, *cloud, remedy)) {
+	t.Parallel()
+	n := (*runs + 1) / 2
+	counts := make(map[string]int)
+	for seed := *firstSeed; seed < *firstSeed+uint64(n) && !t.Failed(); seed++ {
+		synctest.Test(t, func(t *testing.T) {
+			d := dice{rand.New(rand.NewPCG(seed, 1))}
+			r := drawRemedy(d)
+			cl := &cloud{dedupes: r.idempotent, dice: dice{rand.New(rand.NewPCG(seed, 2))}, seen: make(map[string]bool)}
+			began := time.Now()
+			play(t, d, cl, r)
+			if cl.inFlight > 0 {
+				cl.fault("a call is running, and no caller was told")
+			}
+			if len(cl.faults) > 0 {
+				t.Errorf("seed %d, %+v: %s\n%s", seed, r, strings.Join(cl.faults, "; "), story(began, cl.history))
+			}
+			for what := range cl.seen {
+				counts[what]++
+			}
+		})
+	}
+	for _, what := range slices.Sorted(maps.Keys(counts)) {
+		t.Logf("%7d of %d runs: %s", counts[what], n, what)
+	}
+	for _, what := range expected {
+		if !t.Failed() && n >= 10_000 && counts[what] < n/500 {
+			t.Errorf("only %d of %d runs had the event %q", counts[what], n, what)
+		}
+	}
+}
+
+func story(began time.Time, history []event) string {
+	var b strings.Builder
+	for _, e := range history {
+		fmt.Fprintf(&b, "%8v  caller %d  %s", e.at.Sub(began), e.caller, e.what)
+		if e.err != nil {
+			fmt.Fprintf(&b, ": %v", e.err)
+		}
+		b.WriteByte('\n')
+	}
+	return b.String()
+}
