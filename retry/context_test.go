@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -77,6 +78,42 @@ func TestTimeoutIsABareTimeoutError(t *testing.T) {
 		}
 		if !errors.Is(err, waiter.ErrTimeout) || errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("%v must match waiter.ErrTimeout alone", err)
+		}
+	})
+}
+
+// obeying returns a call that takes a second, or fails when ctx ends.
+func obeying(ctx context.Context) error {
+	select {
+	case <-time.After(s):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func TestInterruptedCallKeepsWhatWasKnown(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx := limited(t, 2*s, 0)
+		conf := retry.StateChangeConf{Target: []string{"active"}, Timeout: time.Minute, Refresh: func() (any, string, error) {
+			if err := obeying(ctx); err != nil {
+				return nil, "", err
+			}
+			return 1, "creating", nil
+		}}
+		if _, err := conf.WaitForStateContext(ctx); !strings.HasSuffix(fmt.Sprint(err), `; last state "creating"; 2 attempts in 2s`) {
+			t.Errorf("WaitForStateContext: %v", err)
+		}
+
+		ctx = limited(t, 2*s, 0)
+		err := retry.RetryContext(ctx, time.Minute, func() *retry.RetryError {
+			if err := obeying(ctx); err != nil {
+				return retry.NonRetryableError(err)
+			}
+			return throttled
+		})
+		if !strings.Contains(fmt.Sprint(err), "last error: context deadline exceeded; before that: throttled") {
+			t.Errorf("RetryContext: %v", err)
 		}
 	})
 }

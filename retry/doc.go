@@ -19,7 +19,7 @@
 //     [*waiter.Error] with the last state. It matches DeadlineExceeded under
 //     [errors.Is] and contains its text. A cancellation with nothing in doubt
 //     stays the bare [context.Canceled].
-//   - A callback's own ErrOutcomeUnknown is returned, even as a [RetryableError].
+//   - A callback's own ErrOutcomeUnknown ends the wait, even as a [RetryableError].
 //   - A Timeout equal to Delay, or not positive and without one, makes one call.
 //   - A context that has already ended makes no call, and its error is returned.
 //   - A [StateChangeConf] is never written to, so goroutines can share it.

@@ -1,6 +1,7 @@
 package retry
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,6 +26,9 @@ func (w *wait) expired() error {
 	}
 	notes := w.notes()
 	notes.Causes = w.limit.Causes()
+	if w.knownState != "" && w.callErr != nil {
+		notes.LastErr = nil // the interruption, which depends on where the deadline fell
+	}
 	return w.newError(waiter.ErrTimeout, notes, w.limit.Now())
 }
 
@@ -33,18 +37,21 @@ func (w *wait) inDoubt(now time.Duration) error {
 	return w.newError(ErrOutcomeUnknown, w.notes(), now)
 }
 
-// stillRunning returns the error of a wait whose call has outlasted its grace.
+// stillRunning returns the error of a wait whose call has outlasted its grace,
+// or has left an inner wait's call running.
 func (w *wait) stillRunning() error {
 	notes := w.notes()
-	notes.Because += fmt.Sprintf(" and no answer came in %v more", supervise.DefaultGrace)
-	notes.ReadOnly = !w.retrying
+	if w.runner.Left() {
+		notes.Because += fmt.Sprintf(" and no answer came in %v more", supervise.DefaultGrace)
+		notes.ReadOnly = !w.retrying
+	}
 	notes.Running = &carry.Late[any]{Running: &w.runner, Judge: sync.OnceValues(w.judgeLate)}
 	e := w.newError(ErrOutcomeUnknown, notes, w.limit.Now())
 	e.Running = true
 	return e
 }
 
-// judgeLate ends a wait whose call outlasted its grace, now that it has returned.
+// judgeLate ends a wait that left a call running, now that it has returned.
 func (w *wait) judgeLate() (any, error) {
 	call := w.runner.Result()
 	if call.Panic != nil {
@@ -67,6 +74,9 @@ func (w *wait) notes() *carry.Notes {
 	if w.retrying {
 		notes.Awaited = "the call to succeed"
 	}
+	if w.knownErr != nil && w.lastErr != nil && !matches(w.lastErr, w.knownErr) {
+		notes.LastErr = fmt.Errorf("%w; before that: %w", w.lastErr, w.knownErr)
+	}
 	if w.limit.Reached() {
 		notes.Because = w.limit.Explain()
 	}
@@ -76,7 +86,7 @@ func (w *wait) notes() *carry.Notes {
 func (w *wait) newError(reason error, notes *carry.Notes, now time.Duration) *waiter.Error {
 	e := &waiter.Error{Reason: reason, LastErr: notes, Attempts: w.attempts, Elapsed: now}
 	if !w.retrying { // Retry's states mean nothing to a reader
-		e.LastState = w.state
+		e.LastState = cmp.Or(w.state, w.knownState)
 	}
 	return e
 }

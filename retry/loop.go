@@ -22,6 +22,11 @@ type wait struct {
 	state    string // of the last call that returned
 	callErr  error  // likewise
 	lastErr  error  // callErr, or the error that its sighting amounted to
+
+	// The same, from the last call that was not just interrupted. The SDK's
+	// errors do without these.
+	knownState string
+	knownErr   error
 }
 
 // run polls refresh until the wait ends.
@@ -51,7 +56,11 @@ func (w *wait) run(ctx context.Context, refresh func(context.Context) (sighting,
 		if call.Panic != nil {
 			panic(panicOf(call.Panic))
 		}
-		if result, ended, err := w.weigh(call); ended {
+		result, ended, err := w.weigh(call)
+		if leftRunning(err) { // by an inner wait, whose result is not this one's
+			return result, w.stillRunning()
+		}
+		if ended {
 			return result, err
 		}
 		if w.pace(call.Value) {
@@ -65,16 +74,21 @@ func (w *wait) run(ctx context.Context, refresh func(context.Context) (sighting,
 
 // weigh reports whether a call ends the wait, and with what.
 func (w *wait) weigh(call supervise.Result[sighting]) (result any, ended bool, err error) {
-	s, err := call.Value, call.Err
-	w.state, w.callErr, w.lastErr = s.state, err, err
-	switch {
-	case matches(err, ErrOutcomeUnknown):
-		return s.result, true, err
-	case w.retrying && (matches(err, supervise.ErrGoexit) || call.Interrupted && s.state != stateSuccess):
+	s, failed := call.Value, call.Err != nil
+	w.state, w.callErr, w.lastErr = s.state, call.Err, call.Err
+	if !call.Interrupted || !failed {
+		w.knownState, w.knownErr = s.state, call.Err
+	}
+	if matches(call.Err, ErrOutcomeUnknown) {
+		return s.result, true, call.Err
+	}
+	if w.retrying && (matches(call.Err, supervise.ErrGoexit) || call.Interrupted && s.state != stateSuccess) {
 		return nil, true, w.inDoubt(w.limit.At(call.Returned))
-	case err == nil, w.retrying && s.state == stateRetry:
-		var reached bool
-		if reached, err = w.count(s); reached {
+	}
+
+	if !failed || w.retrying && s.state == stateRetry {
+		reached, err := w.count(s)
+		if reached {
 			return s.result, true, nil
 		}
 		if err == nil {
@@ -86,7 +100,7 @@ func (w *wait) weigh(call supervise.Result[sighting]) (result any, ended bool, e
 		w.warn()
 		return nil, true, w.expired()
 	}
-	return s.result, true, err
+	return s.result, true, w.lastErr
 }
 
 // matches is [errors.Is] for a callback's error. The SDK never looks inside one,
@@ -94,6 +108,14 @@ func (w *wait) weigh(call supervise.Result[sighting]) (result any, ended bool, e
 func matches(err, target error) bool {
 	defer func() { _ = recover() }()
 	return errors.Is(err, target)
+}
+
+func leftRunning(err error) bool {
+	if !matches(err, ErrOutcomeUnknown) {
+		return false
+	}
+	var e *waiter.Error
+	return errors.As(err, &e) && e.Running
 }
 
 // warn logs the timeout, once, if that is the limit and it has passed.

@@ -180,3 +180,19 @@ func TestGoexitIsNeverASuccess(t *testing.T) {
 		t.Error("WaitForState took Goexit for an absence")
 	}
 }
+
+// The rest of the outer callback never ran, so the inner success is not its own.
+func TestInnerRunningLeavesTheOuterWaitInDoubt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		start := time.Now()
+		err := retry.Retry(time.Hour, func() *retry.RetryError {
+			return retry.RetryableError(retry.Retry(s, play(new(int), attempt{takes: 70 * s})))
+		})
+		got := []string{fmt.Sprint(time.Since(start), " ", brief(err))}
+		_, err = waiter.Await[any](t.Context(), err)
+		got = append(got, fmt.Sprint(time.Since(start), " ", brief(err)))
+		if diff := cmp.Diff([]string{"31s outcome unknown, running", "1m10s outcome unknown"}, got); diff != "" {
+			t.Errorf("(-want +got):\n%s", diff)
+		}
+	})
+}

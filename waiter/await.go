@@ -11,17 +11,26 @@ import (
 // its result as if it had come inside Grace: a late success is returned as a
 // success. It makes no call of its own, not even to Find.
 //
-// It returns err itself if nothing was left running, or if ctx ends first. It may
-// be called again, and from several goroutines.
+// It returns err itself, beside the zero T, if nothing was left running or if ctx
+// ends first. It may be called again, and from several goroutines.
 //
 // T must be the type that the wait returned, which for package retry is any.
 // Another T gives [ErrInvalid].
 //
 // If what ran on was an inner wait's callback, Await waits for that, and the
-// outer wait stays in doubt.
+// outer wait stays in doubt. So does an err that joins several unknown outcomes:
+// pass them one by one to learn each result.
 func Await[T any](ctx context.Context, err error) (T, error) {
-	waits := signsOf(err).running
+	s := signsOf(err, nil)
+	waits := s.running
 	if len(waits) == 0 {
+		return refuse[T](err)
+	}
+	if len(waits) > 1 || s.innerDoubts > 1 {
+		if joinAll(ctx, waits) {
+			first := waits[0]
+			err = &Error{Reason: ErrOutcomeUnknown, LastErr: err, Attempts: first.Attempts, Elapsed: first.Elapsed}
+		}
 		return refuse[T](err)
 	}
 	running := waits[0].allNotes().Running
@@ -32,7 +41,7 @@ func Await[T any](ctx context.Context, err error) (T, error) {
 	if !ok {
 		return refuse[T](invalid("Await[%v] does not match the wait that left its call running; use the type that it returned", reflect.TypeFor[T]()))
 	}
-	if !joinAll(ctx, waits[:1]) {
+	if !joinAll(ctx, waits) {
 		return refuse[T](err)
 	}
 	return late.Judge()
@@ -46,7 +55,7 @@ func joinAll(ctx context.Context, waits []*Error) bool {
 		if running == nil {
 			return false // an Error made by hand: its end cannot be known
 		}
-		if ended, err := running.Wait(ctx); !ended || !joinAll(ctx, signsOf(err).running) {
+		if ended, err := running.Wait(ctx); !ended || !joinAll(ctx, signsOf(err, nil).running) {
 			return false
 		}
 	}

@@ -17,7 +17,7 @@ func Constant(d time.Duration) Backoff {
 }
 
 // Exponential sleeps first, then twice as long each time, up to ceiling.
-// A ceiling of zero is none.
+// A ceiling of zero is none, but a first of zero never sleeps at all.
 func Exponential(first, ceiling time.Duration) Backoff {
 	first = max(first, 0)
 	if ceiling <= 0 {

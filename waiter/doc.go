@@ -42,10 +42,14 @@
 //     that does not show that nothing was sent, a gRPC status of Unknown or
 //     DataLoss, or a gRPC reply that was too large. A read returns these as they are.
 //
-// Wrap errors with %w: %v hides the signs. [NotApplied] lifts the doubt for the
-// error that it wraps. A call in doubt is never repeated blindly, and a wait that
-// ends in doubt gives [ErrOutcomeUnknown], which matches no other error, so that
-// no "if it timed out, create again" can fire on it.
+// [NotApplied] lifts the doubt for the error that it wraps. A call in doubt is
+// never repeated blindly, and a wait that ends in doubt gives [ErrOutcomeUnknown],
+// which matches no other error, so that no "if it timed out, create again" can
+// fire on it.
+//
+// Wrap errors with %w: %v hides the signs. An error also speaks only for a
+// client's last request, so a client that makes changes should neither retry by
+// itself nor follow redirects, unless its transport is package httpretry's.
 //
 // # Nested waits
 //

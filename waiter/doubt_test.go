@@ -45,10 +45,15 @@ func (m multiError) Error() string          { return fmt.Sprint([]error(m)) }
 func (m multiError) WrappedErrors() []error { return m }
 
 // awsV1Error has no Unwrap.
-type awsV1Error struct{ cause error }
+type awsV1Error struct {
+	status int
+	causes []error
+}
 
-func (e awsV1Error) Error() string  { return "RequestError: send request failed" }
-func (e awsV1Error) OrigErr() error { return e.cause }
+func (e awsV1Error) Error() string     { return "RequestError: send request failed" }
+func (e awsV1Error) StatusCode() int   { return e.status }
+func (e awsV1Error) OrigErr() error    { return e } // as for a batch
+func (e awsV1Error) OrigErrs() []error { return e.causes }
 
 func TestWhatAnErrorMeans(t *testing.T) {
 	var (
@@ -93,7 +98,8 @@ func TestWhatAnErrorMeans(t *testing.T) {
 		{"gRPC's Unavailable", fmt.Errorf("create: %w", grpc("Unavailable")), lost},
 		{"gRPC's DeadlineExceeded", grpc("DeadlineExceeded"), lost},
 		{"under go-multierror", multiError{errDenied, io.EOF}, lost},
-		{"under version 1 of the AWS SDK", awsV1Error{io.EOF}, lost},
+		{"under version 1 of the AWS SDK", awsV1Error{causes: []error{errDenied, io.EOF}}, lost},
+		{"its 500", awsV1Error{status: 500}, lost},
 
 		{"a success that cannot be decoded", statusError(200), suspect},
 		{"a context's cause from net/http", post(errors.New("over budget")), suspect},
@@ -127,6 +133,7 @@ func TestWhatAnErrorMeans(t *testing.T) {
 		{"a bare unknown outcome", waiter.ErrOutcomeUnknown, suspect},
 		{"an unknown outcome is never absence", waiter.NotFound(inner(waiter.ErrOutcomeUnknown, nil)), lost},
 		{"package retry's timeout is an inner wait's", &retry.TimeoutError{LastError: missing}, suspect},
+		{"whatever it holds", &retry.TimeoutError{LastError: inner(waiter.ErrNotFound, nil)}, suspect},
 	}
 	for _, tt := range tests {
 		if diff := cmp.Diff(tt.want, readingOf(context.Background(), tt.err)); diff != "" {
@@ -154,5 +161,48 @@ func TestMarksAreTransparent(t *testing.T) {
 		if got := errors.Is(waiter.Retryable(err), waiter.ErrNotFound); got != (name == "NotFound") {
 			t.Errorf("%s matches ErrNotFound: %t", name, got)
 		}
+	}
+}
+
+// Under an errgroup a context's cause is a sibling's error, and net/http
+// returns that cause as its own.
+func TestMarksOnTheContextsCauseSayNothing(t *testing.T) {
+	for _, cause := range []error{
+		waiter.ErrNotFound,
+		waiter.NotFound(errDenied),
+		waiter.NotApplied(errDenied),
+		multiError{waiter.NotApplied(waiter.ErrNotFound)},
+		&waiter.Error{Reason: waiter.ErrOutcomeUnknown, Running: true},
+	} {
+		var cancel context.CancelCauseFunc
+		start := func() (ctx context.Context) {
+			ctx, cancel = context.WithCancelCause(context.Background())
+			return ctx
+		}
+		interrupted := func(ctx context.Context) (int, error) {
+			if ctx.Err() != nil {
+				t.Error("a call started after the cancellation")
+			}
+			cancel(cause)
+			return 0, &url.Error{Op: "Post", Err: context.Cause(ctx)}
+		}
+
+		_, err := waiter.Until(start(), waiter.Policy{}, waiter.Goal[string]{Gone: true}, func(ctx context.Context) (int, string, error) {
+			_, err := interrupted(ctx)
+			return 0, "", err
+		})
+		if endsWith(t, err, context.Canceled).Running {
+			t.Errorf("Until: %v", err)
+		}
+
+		_, err = waiter.Do(start(), waiter.Policy{}, interrupted)
+		if endsWith(t, err, waiter.ErrOutcomeUnknown).Running {
+			t.Errorf("Do: %v", err)
+		}
+
+		_, err = waiter.Once(start(), waiter.Policy{Backoff: waiter.Constant(1), MaxAttempts: 1}, waiter.Op[int]{
+			Call: answers(new(int), io.EOF), Find: interrupted, ResendAfter: 1,
+		})
+		endsWith(t, err, waiter.ErrOutcomeUnknown)
 	}
 }

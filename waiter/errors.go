@@ -33,7 +33,8 @@ var (
 	// change is in doubt.
 	ErrMaxAttempts = errors.New("too many attempts")
 
-	// ErrInvalid means that a setting or argument is wrong. No call was made.
+	// ErrInvalid means that a setting or argument is wrong. The function that
+	// returns it has made no call.
 	ErrInvalid = errors.New("invalid argument")
 )
 

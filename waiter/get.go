@@ -38,17 +38,23 @@ func (getJudge[T]) describe(n *carry.Notes, _ time.Duration) {
 
 // weighFailedRead enters a read's error in the record, and says whether to read again.
 func weighFailedRead[T any](r *record[T], a *answer[T]) verdict {
-	// An interruption says less than anything learnt before it. But a read can
-	// hide a change in an inner wait, and that doubt must reach the caller.
-	if !a.Interrupted || a.unknown || r.lastErr == nil && !r.seen {
-		r.lastErr, r.inDoubt = a.Err, a.unknown
+	// A read can hide a change in an inner wait, and that doubt must reach the caller.
+	doubt := a.innerDoubts > 0
+	r.inDoubt = r.inDoubt || doubt
+
+	// An interruption says less than anything learnt before it.
+	if !a.Interrupted || doubt || r.lastErr == nil && !r.seen {
+		r.lastErr = a.Err
 	}
-	again := a.Interrupted || a.absent || a.doubtful
-	if a.inner {
-		again = a.Interrupted && !a.unknown
+	again := a.Interrupted || a.absent || a.lost
+	if a.bareInner {
+		again = a.Interrupted && !doubt
 	}
-	if again || r.policy.retries(a.Err, a.signs) {
+	switch {
+	case again || r.policy.retries(a.Err, a.signs):
 		return verdict{step: look, after: a.after}
+	case r.inDoubt && !doubt:
+		return verdict{step: giveUp, reason: ErrOutcomeUnknown}
 	}
 	return verdict{step: reject}
 }

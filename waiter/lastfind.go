@@ -3,6 +3,8 @@ package waiter
 import (
 	"context"
 	"time"
+
+	"github.com/settle/settle/internal/supervise"
 )
 
 const (
@@ -18,9 +20,11 @@ const (
 // for it. It returns end, unless that call changes how the wait ends.
 func (w *wait[T]) lastFind(end verdict) verdict {
 	left := w.policy.Grace - end.overtime
-	if left <= 0 || w.policy.spent(w.finds) || w.calls+w.finds == 0 {
+	toldToWait := w.answer.step == find && w.limit.Now()-w.answer.end < w.answer.after
+	if left <= 0 || toldToWait || w.policy.spent(w.finds) || w.calls+w.finds == 0 {
 		return end
 	}
+	began := w.limit.Now()
 	timeout := min(left-min(unwind, left/10), lastFindTimeout)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(w.limit.Parent()), timeout)
 	defer cancel()
@@ -28,15 +32,20 @@ func (w *wait[T]) lastFind(end verdict) verdict {
 		return end
 	}
 
+	// However soon its context ends, Find has until the end of Grace to return.
+	w.answer.start = w.limit.Now()
+	if w.policy.AttemptTimeout > 0 {
+		timeout = min(timeout, supervise.Add(w.answer.start-began, w.policy.AttemptTimeout))
+	}
 	grace := left - timeout
 	if w.policy.Grace == Forever {
 		grace = Forever
 	}
-	w.answer.start = w.limit.Now()
-	v := w.supervise(ctx, nil, grace, find)
+	v := w.runCall(ctx, nil, grace, find)
 	w.observe(v, Forever)
-	if v.step.ends() {
-		return v
+	if !v.step.ends() {
+		return end
 	}
-	return end
+	v.because = end.because
+	return v
 }

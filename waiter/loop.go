@@ -77,7 +77,7 @@ func (w *wait[T]) admit(v verdict, at time.Duration) verdict {
 	}
 	// The sleep or the limiter may have taken longer than planned.
 	if w.answer.start = w.limit.Now(); !w.pace.fits(v.step, w.answer.start, w.limit.Deadline()) {
-		return w.expired()
+		return w.expired() // which sleeps until then
 	}
 	return v
 }
@@ -86,16 +86,16 @@ func (w *wait[T]) admit(v verdict, at time.Duration) verdict {
 func (w *wait[T]) call(s step) verdict {
 	ctx := w.limit.Context()
 	if s != send || !w.op.LetFinish {
-		return w.supervise(ctx, nil, w.policy.Grace, s)
+		return w.runCall(ctx, nil, w.policy.Grace, s)
 	}
 	detached, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
-	return w.supervise(detached, ctx.Done(), w.policy.Grace, s)
+	return w.runCall(detached, ctx.Done(), w.policy.Grace, s)
 }
 
-// supervise makes the call for step s, as [supervise.Runner.Run] does, and has
+// runCall makes the call for step s, as [supervise.Runner.Run] does, and has
 // its answer weighed.
-func (w *wait[T]) supervise(ctx context.Context, limit <-chan struct{}, grace time.Duration, s step) verdict {
+func (w *wait[T]) runCall(ctx context.Context, limit <-chan struct{}, grace time.Duration, s step) verdict {
 	if w.policy.AttemptTimeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, w.policy.AttemptTimeout)
@@ -131,9 +131,10 @@ func (w *wait[T]) collect() *PanicError {
 		}
 		return (*PanicError)(a.Panic)
 	}
-	a.signs, a.end = signsOf(a.Err), w.limit.At(a.Returned)
+	a.signs, a.end = signsOf(a.Err, a.Cause), w.limit.At(a.Returned)
 	if a.step != find {
-		w.pace.slowest = max(w.pace.slowest, a.end-a.start)
+		w.pace.latest = a.end - a.start
+		w.pace.slowest = max(w.pace.slowest, w.pace.latest)
 	}
 	return nil
 }

@@ -71,14 +71,9 @@ func neverSent(err error) bool {
 // isLost reports whether err's type shows that the server may have acted on a
 // request whose answer never came.
 func isLost(err error) bool {
-	switch e := err.(type) { //nolint:errorlint // this error alone
-	case *net.OpError:
-		return true
-	case interface{ HTTPStatusCode() int }:
-		status := e.HTTPStatusCode()
-		return status == 500 || status == 502 || status == 504
-	}
-	return false
+	_, broken := err.(*net.OpError) //nolint:errorlint // this error alone
+	status := statusOf(err)
+	return broken || status == 500 || status == 502 || status == 504
 }
 
 // soundsLost reports whether err's Timeout, Is or Error method shows the same.
@@ -92,13 +87,20 @@ func soundsLost(err error) bool {
 // isSuspect reports whether err can follow a request that the server applied,
 // although nothing shows that trying again would help.
 func isSuspect(err error) bool {
+	_, fromClient := err.(*url.Error) //nolint:errorlint // this error alone
+	unreadableSuccess := statusOf(err)/100 == 2
+	return fromClient || unreadableSuccess || beginsWithAny(err, suspectTexts)
+}
+
+// statusOf returns the HTTP status that err reports, or 0.
+func statusOf(err error) int {
 	switch e := err.(type) { //nolint:errorlint // this error alone
-	case *url.Error: // its cause can be anything, such as a context's
-		return true
-	case interface{ HTTPStatusCode() int }: // a success that could not be read
-		return e.HTTPStatusCode()/100 == 2
+	case interface{ HTTPStatusCode() int }:
+		return e.HTTPStatusCode()
+	case interface{ StatusCode() int }: // version 1 of the AWS SDK
+		return e.StatusCode()
 	}
-	return beginsWithAny(err, suspectTexts)
+	return 0
 }
 
 func beginsWithAny(err error, prefixes []string) bool {

@@ -23,7 +23,8 @@ func Ambiguous(err error) error { return mark(err, ambiguous, 0) }
 
 // NotApplied marks err as proof that the call was not applied, whatever it looks
 // like and however late it came. It speaks for the error that it wraps and no
-// other, so an earlier call stays in doubt. Add [Retryable] to try again.
+// other, so an earlier call stays in doubt. The call is tried again if err is
+// also [Retryable], or came after [Policy].AttemptTimeout.
 func NotApplied(err error) error { return mark(err, notApplied, 0) }
 
 type markKind uint8

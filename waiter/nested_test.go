@@ -105,3 +105,13 @@ func TestAwaitDoesNotClaimTheEndOfACallThatItCannotSee(t *testing.T) {
 		t.Errorf("%v is not Running", err)
 	}
 }
+
+func TestLaterFailuresOfAReadDoNotClearAnInnerDoubt(t *testing.T) {
+	doubt := waiter.Retryable(&waiter.Error{Reason: waiter.ErrOutcomeUnknown})
+	for _, later := range []error{errThrottled, errDenied, waiter.ErrNotFound} {
+		_, err := waiter.Get(t.Context(), waiter.Policy{MaxAttempts: 2, Backoff: waiter.Constant(0)}, answers(new(int), doubt, later))
+		if e := endsWith(t, err, waiter.ErrOutcomeUnknown); !errors.Is(e.LastErr, later) {
+			t.Errorf("LastErr = %v, want %v", e.LastErr, later)
+		}
+	}
+}

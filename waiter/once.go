@@ -30,7 +30,7 @@ type Op[T any] struct {
 	// Find looks for the effect of this very Call, by a unique name or tag. It
 	// returns the result, or [ErrNotFound] if it sees none. It is polled while a
 	// Call that cannot be repeated is in doubt, never while Call runs. Its other
-	// errors prove nothing, so the polling goes on.
+	// errors prove nothing, so the polling goes on, unless one is an inner wait's.
 	//
 	// At the limit Find gets one last call, on a context detached from the
 	// cancellation, inside what is left of [Policy].Grace and 30 seconds at most.
@@ -75,7 +75,7 @@ func Once[T any](ctx context.Context, p Policy, op Op[T]) (T, error) {
 	w := &wait[T]{op: op, judge: j}
 	if d, ok := p.Limiter.(*carry.Doubt); ok {
 		p.Limiter = d.Limiter
-		j.doubt, j.doubted, j.doubtSince, j.callErr = true, true, -time.Since(d.Since), d.Err
+		j.doubt, j.everInDoubt, j.doubtSince, j.callErr = true, true, -time.Since(d.Since), d.Err
 		return w.run(ctx, p, retryBackoff, j.decide(&w.record, true))
 	}
 	return w.run(ctx, p, retryBackoff, verdict{step: send})
@@ -89,9 +89,9 @@ type onceJudge[T any] struct {
 	callErr error // the last Call's
 	final   bool  // callErr is a clean failure that will not go away
 
-	doubt      bool
-	doubtSince time.Duration // when the last doubtful Call returned
-	doubted    bool          // there has been a doubt, though it may be cleared
+	doubt       bool
+	doubtSince  time.Duration // when the last doubtful Call returned
+	everInDoubt bool          // there has been a doubt, though it may be cleared
 
 	// recheck is set when a Call fails after a doubt, until Find next misses. An
 	// "already exists" from a resent Call means that ResendAfter was too short.
@@ -114,13 +114,13 @@ func (j *onceJudge[T]) weigh(r *record[T], a *answer[T]) verdict {
 }
 
 func (j *onceJudge[T]) weighCall(r *record[T], a *answer[T]) verdict {
-	r.value, j.callErr, j.recheck = a.Value, a.Err, j.doubted
-	if a.inDoubt(a.Interrupted) {
-		j.doubt, j.doubted, j.doubtSince, j.final = true, true, a.end, false
+	r.value, j.callErr, j.recheck = a.Value, a.Err, j.everInDoubt
+	if a.mayHaveApplied(a.Interrupted) {
+		j.doubt, j.everInDoubt, j.doubtSince, j.final = true, true, a.end, false
 	} else {
 		j.final = !a.Interrupted && !r.policy.retries(a.Err, a.signs)
 	}
-	return j.decide(r, !a.inner)
+	return j.decide(r, !a.bareInner)
 }
 
 func (j *onceJudge[T]) weighFind(r *record[T], a *answer[T]) verdict {
@@ -132,7 +132,7 @@ func (j *onceJudge[T]) weighFind(r *record[T], a *answer[T]) verdict {
 		return j.decide(r, false)
 	}
 	r.lastErr = fmt.Errorf("%w; looking for its effect: %w", j.callErr, a.Err)
-	if a.inner && !a.Interrupted {
+	if a.bareInner && !a.Interrupted {
 		return verdict{step: giveUp, reason: ErrOutcomeUnknown, because: "the search for its effect failed"}
 	}
 	return verdict{step: find}
@@ -155,5 +155,5 @@ func (j *onceJudge[T]) decide(r *record[T], mayRepeat bool) verdict {
 }
 
 func (*onceJudge[T]) describe(n *carry.Notes, _ time.Duration) {
-	n.Awaited = "the change to be confirmed"
+	n.Awaited = "the change to succeed"
 }

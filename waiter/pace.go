@@ -16,7 +16,8 @@ type pace struct {
 	attempt int           // what the backoff was last given
 	elapsed time.Duration // likewise
 	slowest time.Duration // of the calls so far, Find's aside
-	looked  bool          // the last look has been taken
+	latest  time.Duration // how long the latest of them took
+	looked  bool          // a sleep has been cut short
 }
 
 // next returns when the call that v asks for should start, or [Forever] if
@@ -28,16 +29,28 @@ func (p *pace) next(v verdict, now, deadline time.Duration) time.Duration {
 	earliest := supervise.Add(now, supervise.Capped(v.after))
 	at := max(earliest, supervise.Add(now, supervise.Capped(p.backoff(p.attempt, p.elapsed))))
 
-	if v.step == look && !p.looked && deadline != Forever && supervise.Add(at, p.slowest) >= deadline {
-		if slack := deadline - p.slowest - now; slack > 0 {
-			margin := min(p.slowest/2+lastLookMargin, slack/2)
-			at, p.looked = max(earliest, now+slack-margin), true
+	if v.step == look && deadline != Forever {
+		if last := max(earliest, p.lastLook(now, deadline)); last < at {
+			at, p.looked = last, true
 		}
 	}
 	if !p.fits(v.step, at, deadline) {
 		return Forever
 	}
 	return at
+}
+
+// lastLook returns the latest start that leaves a read time to finish, or
+// [Forever] if no sleep should be cut short.
+func (p *pace) lastLook(now, deadline time.Duration) time.Duration {
+	if slack := deadline - now - p.slowest; slack > 0 && !p.looked {
+		return now + slack - min(p.slowest/2+lastLookMargin, slack/2)
+	}
+	// One slow call, long ago, must not leave the end of the wait unwatched.
+	if slack := deadline - now - p.latest - p.latest/2; slack > 2*lastLookMargin {
+		return now + slack - lastLookMargin
+	}
+	return Forever
 }
 
 // fits reports whether a call may start at the given time. A change that would

@@ -81,5 +81,5 @@ func (p *Policy) spent(n int) bool { return p.MaxAttempts > 0 && n >= p.MaxAttem
 
 // retries reports whether the callback or the policy marks err as retryable.
 func (p *Policy) retries(err error, s signs) bool {
-	return !s.inner && (s.retryable || p.RetryIf != nil && p.RetryIf(err))
+	return !s.bareInner && (s.retryable || p.RetryIf != nil && p.RetryIf(err))
 }

@@ -163,3 +163,20 @@ func TestAwaitCanBeGivenUpAndRepeated(t *testing.T) {
 		}
 	})
 }
+
+func TestAwaitOfSeveralOutcomesIsNoSuccess(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		start := time.Now()
+		_, first := waiter.Do(t.Context(), short, after(time.Minute, answers(new(int))))
+		_, doubt := waiter.Do(t.Context(), short, answers(new(int), statusError(504)))
+		_, second := waiter.Do(t.Context(), short, after(time.Hour, answers(new(int), errDenied)))
+
+		for i, other := range []error{doubt, second} {
+			_, err := waiter.Await[int](t.Context(), errors.Join(first, other))
+			want := []time.Duration{time.Minute, time.Hour + 2*time.Second}[i]
+			if endsWith(t, err, waiter.ErrOutcomeUnknown).Running || time.Since(start) != want {
+				t.Errorf("after %v, want %v: %v", time.Since(start), want, err)
+			}
+		}
+	})
+}

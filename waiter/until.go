@@ -44,10 +44,10 @@ type untilJudge[T any, S ~string] struct {
 	absent      bool
 	absentSince time.Duration
 
-	state       S // the last one seen
-	since, seen time.Duration
-	current     bool // no call has failed since it was seen
-	varied      bool // some call saw another state, or none
+	state           S // the last one seen
+	since, lastSeen time.Duration
+	current         bool // no call has failed since it was seen
+	varied          bool // some call saw another state, or none
 }
 
 func (j *untilJudge[T, S]) weigh(r *record[T], a *answer[T]) verdict {
@@ -58,7 +58,9 @@ func (j *untilJudge[T, S]) weigh(r *record[T], a *answer[T]) verdict {
 	case a.missing(a.Interrupted):
 		v = j.weighAbsence(r, a)
 	default:
-		j.streak, j.current, j.varied = 0, j.current && a.Interrupted, j.varied || !r.seen
+		j.streak = 0
+		j.current = j.current && a.Interrupted
+		j.varied = j.varied || !r.seen
 		v = weighFailedRead(r, a)
 	}
 	v.state = string(j.answered)
@@ -69,9 +71,9 @@ func (j *untilJudge[T, S]) weighState(r *record[T], a *answer[T]) verdict {
 	if !r.seen || j.absent || j.answered != j.state {
 		j.since, j.varied = a.end, j.varied || r.seen
 	}
-	j.state, j.seen, j.current, j.absent = j.answered, a.end, true, false
+	j.state, j.lastSeen, j.current, j.absent = j.answered, a.end, true, false
 	r.value, r.state, r.seen = a.Value, string(j.state), true
-	r.lastErr, r.inDoubt = a.Err, a.unknown
+	r.lastErr, r.inDoubt = a.Err, a.innerDoubts > 0
 
 	switch j.goal.meaning(j.state) {
 	case target:
@@ -93,7 +95,7 @@ func (j *untilJudge[T, S]) weighAbsence(r *record[T], a *answer[T]) verdict {
 	j.current, j.varied = false, true
 	v := weighFailedRead(r, a)
 
-	if j.goal.Gone && !r.inDoubt {
+	if j.goal.Gone && a.innerDoubts == 0 {
 		if v = j.weighTarget(a); v.step == succeed {
 			var gone T
 			r.value = gone
@@ -126,10 +128,10 @@ func (j *untilJudge[T, S]) describe(n *carry.Notes, now time.Duration) {
 		return // the wait ended on first sight of it
 	}
 	switch {
-	case !j.current && j.seen == j.since:
-		n.Held = fmt.Sprintf("was seen once, %v ago", rounded(now-j.seen))
+	case !j.current && j.lastSeen == j.since:
+		n.Held = fmt.Sprintf("was seen once, %v ago", rounded(now-j.lastSeen))
 	case !j.current:
-		n.Held = fmt.Sprintf("held for %v and was last seen %v ago", rounded(j.seen-j.since), rounded(now-j.seen))
+		n.Held = fmt.Sprintf("held for %v and was last seen %v ago", rounded(j.lastSeen-j.since), rounded(now-j.lastSeen))
 	case j.varied && rounded(now-j.since) == 0:
 		n.Held = "had just appeared"
 	case j.varied:
@@ -142,7 +144,7 @@ func (j *untilJudge[T, S]) describe(n *carry.Notes, now time.Duration) {
 	switch {
 	case j.streak > 0:
 		n.Held += fmt.Sprintf(", with %d of the %d sightings needed", j.streak, j.goal.Stable)
-	case means == target && j.current && !j.moved && j.seen < j.goal.IgnoreTargetFor:
+	case means == target && j.current && !j.moved && j.lastSeen < j.goal.IgnoreTargetFor:
 		n.Held += fmt.Sprintf(", but counts as stale for the first %v", j.goal.IgnoreTargetFor)
 	}
 }

@@ -1,6 +1,5 @@
 // Package supervise runs callbacks so that a wait can tell the truth about
-// them. It is the only code under waiter and retry that starts a goroutine or
-// a timer.
+// them. It is the only code in a wait that starts a goroutine or sleeps.
 //
 // [Runner.Run] keeps the promise: when it returns, either the callback has
 // ended and all its writes are visible, or Run says that it is still running.
@@ -28,6 +27,7 @@ type Result[T any] struct {
 	Panic       *Panic // if set, Value and Err mean nothing
 	Returned    time.Time
 	Interrupted bool          // its context had ended by then
+	Cause       error         // with this cause, if it was known yet
 	Overtime    time.Duration // how much of its grace it had used
 }
 
@@ -152,7 +152,9 @@ func (r *Runner[T]) finish() {
 		r.result.Panic = &Panic{Value: v, Stack: debug.Stack()}
 	}
 	r.result.Returned = time.Now()
-	r.result.Interrupted = endedBy(r.ctx, r.result.Returned)
+	if r.result.Interrupted = endedBy(r.ctx, r.result.Returned); r.result.Interrupted {
+		r.result.Cause = context.Cause(r.ctx)
+	}
 
 	if r.decided.CompareAndSwap(false, true) {
 		r.ended <- struct{}{}
