@@ -165,8 +165,8 @@ func TestChartMarksEveryLibrary(t *testing.T) {
 	if err := xml.Unmarshal([]byte(chart(alike())), &got); err != nil {
 		t.Fatal(err)
 	}
-	const legend = 1
-	if want := len(libraries) * (len(distributions) + legend); len(got.Markers) != want {
+	const rows, legend = 2, 1
+	if want := len(libraries) * (rows*len(distributions) + legend); len(got.Markers) != want {
 		t.Errorf("got %d markers, want %d", len(got.Markers), want)
 	}
 }

@@ -84,11 +84,14 @@ func recordCalls(t *testing.T, lib *library) *callTimes {
 // noise than one ready time for each wait would.
 func (c *callTimes) against(d distribution) polling {
 	var p polling
+	var last [fleet]int // each wait's last call; the ready times only rise
 	for part := range parts {
 		ready := d.quantile(part)
-		for _, times := range c {
-			last, _ := slices.BinarySearch(times, ready)
-			p.add(parts*fleet, last+1, ready, times[last])
+		for i, times := range c {
+			for times[last[i]] < ready {
+				last[i]++
+			}
+			p.add(parts*fleet, last[i]+1, ready, times[last[i]])
 		}
 	}
 	return p
