@@ -33,7 +33,7 @@ type Program struct {
 	Packages []*packages.Package
 	Files    []*File  // the files of Packages, sorted by path
 	Skipped  []Note   // selected files that use an SDK but cannot be checked
-	Nested   []string // selected directories that hold another module
+	Nested   []string // selected directories that hold another module which imports an SDK
 
 	selected map[string]Module // by file
 	overlay  map[string][]byte

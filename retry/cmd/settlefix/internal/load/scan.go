@@ -26,36 +26,51 @@ type header struct {
 }
 
 // scan reads the header of every Go file in the main modules. It also returns
-// the selected directories that hold a module of their own.
+// the selected directories that hold another module with something to migrate.
 func (w *Workspace) scan() (headers []header, nested []string, err error) {
-	for _, m := range w.Modules {
-		root := m.Dir + string(filepath.Separator) // so that a symbolic link is followed
-		err := filepath.WalkDir(root, func(path string, d fs.DirEntry, err error) error {
-			if path == root {
-				return err
-			}
-			name := d.Name()
-			hidden := name[0] == '.' || name[0] == '_'
-			switch {
-			case !d.IsDir():
-				if !hidden && strings.HasSuffix(name, ".go") {
-					headers = append(headers, readHeader(path, m))
-				}
-			case err != nil, hidden, name == "testdata", name == "vendor":
-				return fs.SkipDir
-			case exists(filepath.Join(path, "go.mod")):
-				if w.selects(path) && !slices.ContainsFunc(w.Modules, func(m Module) bool { return m.Dir == path }) {
-					nested = append(nested, path)
-				}
-				return fs.SkipDir
-			}
-			return nil
-		})
+	for queue := slices.Clone(w.Modules); len(queue) > 0; queue = queue[1:] {
+		m := queue[0]
+		own, inner, err := scanModule(m)
 		if err != nil {
 			return nil, nil, err
 		}
+		if slices.Contains(w.Modules, m) {
+			headers = append(headers, own...)
+		} else if slices.ContainsFunc(own, header.importsSDK) {
+			nested = append(nested, m.Dir)
+		}
+		for _, dir := range inner {
+			if w.selects(dir) && !slices.ContainsFunc(w.Modules, func(m Module) bool { return m.Dir == dir }) {
+				queue = append(queue, Module{Dir: dir})
+			}
+		}
 	}
 	return headers, nested, nil
+}
+
+// scanModule returns the headers of m's files, and the directories of the modules inside it.
+func scanModule(m Module) (headers []header, inner []string, err error) {
+	root := m.Dir + string(filepath.Separator) // so that a symbolic link is followed
+	err = filepath.WalkDir(root, func(path string, d fs.DirEntry, err error) error {
+		if path == root {
+			return err
+		}
+		name := d.Name()
+		hidden := name[0] == '.' || name[0] == '_'
+		switch {
+		case !d.IsDir():
+			if !hidden && strings.HasSuffix(name, ".go") {
+				headers = append(headers, readHeader(path, m))
+			}
+		case err != nil, hidden, name == "testdata", name == "vendor":
+			return fs.SkipDir
+		case exists(filepath.Join(path, "go.mod")):
+			inner = append(inner, path)
+			return fs.SkipDir
+		}
+		return nil
+	})
+	return headers, inner, err
 }
 
 // readHeader reads what it can. The build that includes a broken file reports it.
