@@ -275,9 +275,21 @@ func TestPanicReachesEveryCaller(t *testing.T) {
 	}
 }
 
+// A dozing context keeps its caller from looking at it for a while.
+type dozing struct {
+	context.Context
+	nap time.Duration
+}
+
+func (d dozing) Done() <-chan struct{} {
+	time.Sleep(d.nap)
+	return d.Context.Done()
+}
+
 func TestPanicIsRaisedOrLoggedOnce(t *testing.T) {
-	// list panics at 1s. The caller leaves before that, or at the same instant.
-	for _, patience := range append(slices.Repeat([]time.Duration{time.Second}, 200), ms) {
+	// list panics at 1s. The caller sees its context end before that, or sees both
+	// at once, when select may pick either.
+	for _, nap := range append(slices.Repeat([]time.Duration{2 * time.Second}, 50), 0) {
 		logged := captureLog(t)
 		var raised int
 		synctest.Test(t, func(t *testing.T) {
@@ -285,7 +297,7 @@ func TestPanicIsRaisedOrLoggedOnce(t *testing.T) {
 				time.Sleep(time.Second)
 				panic("boom")
 			})
-			ctx, cancel := context.WithTimeout(t.Context(), patience)
+			ctx, cancel := context.WithTimeout(t.Context(), ms)
 			defer cancel()
 			defer func() {
 				if recover() != nil {
@@ -293,10 +305,10 @@ func TestPanicIsRaisedOrLoggedOnce(t *testing.T) {
 				}
 				time.Sleep(time.Minute)
 			}()
-			_, _ = loader.Get(ctx, 1)
+			_, _ = loader.Get(dozing{ctx, nap}, 1)
 		})
 		if raised+strings.Count(logged.String(), "boom") != 1 {
-			t.Fatalf("leaving after %v: raised %d times, and logged %q", patience, raised, logged)
+			t.Fatalf("after a nap of %v: raised %d times, and logged %q", nap, raised, logged)
 		}
 	}
 }

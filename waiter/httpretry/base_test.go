@@ -88,9 +88,10 @@ func traced(n int, next roundTripper) roundTripper {
 	}
 }
 
+var errAlert = &net.OpError{Op: "remote error", Err: errors.New("tls: certificate required")}
+
 func TestProofOfNeverSent(t *testing.T) {
 	other := errors.New("other")
-	alert := &net.OpError{Op: "remote error", Err: errors.New("tls: certificate required")}
 	tests := []struct {
 		reason   string
 		step     roundTripper
@@ -105,8 +106,8 @@ func TestProofOfNeverSent(t *testing.T) {
 		{"nor after a connection", traced(1, fail(errRefused)), "unknown", 1},
 		{"no connection came", traced(0, fail(other)), "gave up", 4},
 		{"an untrusted certificate", traced(0, fail(x509.UnknownAuthorityError{})), "error", 1},
-		{"the server refused the client's certificate", traced(1, fail(alert)), "error", 1},
-		{"on the second connection", traced(2, fail(alert)), "unknown", 1},
+		{"the server refused the client's certificate", traced(1, fail(errAlert)), "error", 1},
+		{"on the second connection", traced(2, fail(errAlert)), "unknown", 1},
 		{"Base ended its goroutine", func(*http.Request) (*http.Response, error) { runtime.Goexit(); return nil, other }, "unknown", 1},
 	}
 	for _, tt := range tests {
@@ -151,6 +152,13 @@ func TestRedirectOfAGetThatChanges(t *testing.T) {
 	client.Transport.(*httpretry.Transport).Idempotent = func(*http.Request) bool { return false }
 	if got := do(client, newRequest(t.Context(), "GET", stubURL)); got != "unknown" {
 		t.Error(got)
+	}
+}
+
+func TestSecondLegIsNeverNotApplied(t *testing.T) {
+	client, _ := stubbed(quick, reply(302, "Location", "/next"), traced(1, fail(errAlert)))
+	if _, err := waiter.Do(t.Context(), quick, call(client, "GET", stubURL)); outcome(err) != "unknown" {
+		t.Error(err)
 	}
 }
 

@@ -138,7 +138,7 @@ func (x *exchange) result(err error) (*http.Response, error) {
 	switch {
 	case errors.Is(err, waiter.ErrOutcomeUnknown):
 	case followsChange(x.req):
-		notes := &carry.Notes{Awaited: "the redirect that answered the change to be followed", LastErr: err}
+		notes := &carry.Notes{Awaited: "the redirect that answered the change to be followed", LastErr: cmp.Or(x.cause, err)}
 		err = &waiter.Error{Reason: waiter.ErrOutcomeUnknown, LastErr: notes, Attempts: x.attempts, Elapsed: time.Since(x.start)}
 	case !x.sent && x.req.Response == nil:
 		err = waiter.NotApplied(err)

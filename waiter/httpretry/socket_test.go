@@ -68,12 +68,17 @@ func TestStreamOutlivesTheWaitButNotTheRequest(t *testing.T) {
 
 func TestDiscardedResponsesLeaveTheirConnection(t *testing.T) {
 	eachProtocol(t, func(t *testing.T, r *rig) {
-		// The next attempt waits for the only connection, however slow the machine.
-		r.real.MaxConnsPerHost = 1
+		// However slow the machine, each body is drained before the next attempt.
+		p := quick
+		p.Observe = func(_ context.Context, e waiter.Event) {
+			if e.Err != nil {
+				eventually(t, "the response is drained", r.allClosed)
+			}
+		}
 		r.custom = func(w http.ResponseWriter, _ *http.Request) {
 			http.Error(w, strings.Repeat("x", 20_000), http.StatusServiceUnavailable)
 		}
-		got := do(r.play("429 custom 503 200", quick), newRequest(context.Background(), "GET", r.server.URL))
+		got := do(r.play("429 custom 503 200", p), newRequest(context.Background(), "GET", r.server.URL))
 		if got != "200 reply 4" || r.dials.Load() != 1 {
 			t.Errorf("%s over %d connections", got, r.dials.Load())
 		}
