@@ -84,7 +84,7 @@ func TestOnceUnderALedger(t *testing.T) {
 		}
 		cl.healthy = true
 		canSettle := len(entries) == 0 || r.idempotent || r.find && (r.resend || len(cl.effects) > 0)
-		last := caller{id: 9, ctxEnds: -1, policy: waiter.Policy{Timeout: 25 * time.Second, Backoff: waiter.Constant(resendAfter)}}
+		last := caller{id: 9, ctxEnds: -1, policy: waiter.Policy{Timeout: time.Minute, MaxAttempts: 2, Backoff: waiter.Constant(resendAfter)}}
 		switch err := last.run(cl, r, s); {
 		case canSettle && (err != nil || len(l.Unsettled()) > 0):
 			cl.fault("not settled in a healthy cloud: %v, %+v", err, l.Unsettled())

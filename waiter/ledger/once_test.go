@@ -147,9 +147,30 @@ func TestEndedContextStillGetsAKnownResult(t *testing.T) {
 	succeed(t, l, "k", 1)
 	ctx, cancel := context.WithCancel(background)
 	cancel()
-	if got, err := ledger.Once(ctx, l, "k", waiter.Policy{}, never[int](t)); got != 1 || err != nil {
-		t.Errorf("got %v, %v", got, err)
+	var wg sync.WaitGroup
+	for range 8 { // so that some find the turn taken
+		wg.Add(1)
+		go func() {
+			defer wg.Done()
+			for range 200 {
+				if got, err := ledger.Once(ctx, l, "k", waiter.Policy{}, never[int](t)); got != 1 || err != nil {
+					t.Errorf("got %v, %v", got, err)
+				}
+			}
+		}()
 	}
+	wg.Wait()
+}
+
+func TestContextThatEndsInTheLimiterWritesNoIntent(t *testing.T) {
+	dir := t.TempDir()
+	l := open(t, dir)
+	obstruct(t, fileOf(dir, "k", ".tmp")) // so that a write would show in the error
+	ctx, cancel := context.WithCancel(background)
+	defer cancel()
+	p := waiter.Policy{Limiter: limiterFunc(func(context.Context) error { cancel(); return nil })}
+	_, err := ledger.Once(ctx, l, "k", p, never[int](t))
+	wantErr(t, err, context.Canceled)
 }
 
 func TestMisuseIsInvalid(t *testing.T) {
