@@ -29,7 +29,7 @@ func TestDeadlineGivesTheSameErrorEveryTime(t *testing.T) {
 				t.Fatalf("(-want +got):\n%s", diff)
 			}
 			var e *waiter.Error
-			if !errors.Is(err, context.DeadlineExceeded) || !errors.As(err, &e) || e.LastState != "creating" {
+			if !errors.Is(err, context.DeadlineExceeded) || !errors.As(err, &e) || e.LastState != "creating" || e.LastErr != nil {
 				t.Fatalf("got %#v", err)
 			}
 		})

@@ -25,7 +25,4 @@
 //   - A [StateChangeConf] is never written to, so goroutines can share it.
 //   - A callback's panic is raised on the caller's goroutine as a
 //     [*waiter.PanicError], and [runtime.Goexit] is never a success.
-//
-// The LastErr of a [*waiter.Error] from this package is never nil. It wraps the
-// callback's last error, or says why the wait ended if there was none.
 package retry

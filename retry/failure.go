@@ -24,30 +24,28 @@ func (w *wait) expired() error {
 	case errors.Is(w.limit.Err(), context.Canceled):
 		return context.Canceled
 	}
-	notes := w.notes()
-	notes.Causes = w.limit.Causes()
+	e := w.newError(waiter.ErrTimeout, w.limit.Now())
+	carry.NotesOf(e).Causes = w.limit.Causes()
 	if w.knownState != "" && w.callErr != nil {
-		notes.LastErr = nil // the interruption, which depends on where the deadline fell
+		e.LastErr = nil // the interruption, which depends on where the deadline fell
 	}
-	return w.newError(waiter.ErrTimeout, notes, w.limit.Now())
+	return e
 }
 
 // inDoubt returns the error of a wait whose last call may have been applied.
-func (w *wait) inDoubt(now time.Duration) error {
-	return w.newError(ErrOutcomeUnknown, w.notes(), now)
-}
+func (w *wait) inDoubt(now time.Duration) error { return w.newError(ErrOutcomeUnknown, now) }
 
 // stillRunning returns the error of a wait whose call has outlasted its grace,
 // or has left an inner wait's call running.
 func (w *wait) stillRunning() error {
-	notes := w.notes()
+	e := w.newError(ErrOutcomeUnknown, w.limit.Now())
+	e.Running = true
+	notes := carry.NotesOf(e)
+	notes.Running = &carry.Late[any]{Running: &w.runner, Judge: sync.OnceValues(w.judgeLate)}
 	if w.runner.Left() {
 		notes.Because += fmt.Sprintf(" and no answer came in %v more", supervise.DefaultGrace)
 		notes.ReadOnly = !w.retrying
 	}
-	notes.Running = &carry.Late[any]{Running: &w.runner, Judge: sync.OnceValues(w.judgeLate)}
-	e := w.newError(ErrOutcomeUnknown, notes, w.limit.Now())
-	e.Running = true
 	return e
 }
 
@@ -69,24 +67,17 @@ func (w *wait) judgeLate() (any, error) {
 	return result, err
 }
 
-func (w *wait) notes() *carry.Notes {
-	notes := &carry.Notes{Awaited: awaited(w.conf.Target), LastErr: w.lastErr}
-	if w.retrying {
-		notes.Awaited = "the call to succeed"
-	}
+func (w *wait) newError(reason error, now time.Duration) *waiter.Error {
+	e := &waiter.Error{Reason: reason, LastErr: w.lastErr, Attempts: w.attempts, Elapsed: now}
 	if w.knownErr != nil && w.lastErr != nil && !matches(w.lastErr, w.knownErr) {
-		notes.LastErr = fmt.Errorf("%w; before that: %w", w.lastErr, w.knownErr)
+		e.LastErr = fmt.Errorf("%w; before that: %w", w.lastErr, w.knownErr)
+	}
+	notes := carry.Notes{Awaited: "the call to succeed"}
+	if !w.retrying { // Retry's states mean nothing to a reader
+		e.LastState, notes.Awaited = cmp.Or(w.state, w.knownState), awaited(w.conf.Target)
 	}
 	if w.limit.Reached() {
 		notes.Because = w.limit.Explain()
 	}
-	return notes
-}
-
-func (w *wait) newError(reason error, notes *carry.Notes, now time.Duration) *waiter.Error {
-	e := &waiter.Error{Reason: reason, LastErr: notes, Attempts: w.attempts, Elapsed: now}
-	if !w.retrying { // Retry's states mean nothing to a reader
-		e.LastState = cmp.Or(w.state, w.knownState)
-	}
-	return e
+	return carry.WithNotes(e, notes)
 }

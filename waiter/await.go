@@ -33,7 +33,7 @@ func Await[T any](ctx context.Context, err error) (T, error) {
 		}
 		return refuse[T](err)
 	}
-	running := waits[0].allNotes().Running
+	running := carry.NotesOf(waits[0]).Running
 	if running == nil {
 		return refuse[T](err)
 	}
@@ -51,7 +51,7 @@ func Await[T any](ctx context.Context, err error) (T, error) {
 // that those left running in turn. It reports false if ctx ends first.
 func joinAll(ctx context.Context, waits []*Error) bool {
 	for _, e := range waits {
-		running := e.allNotes().Running
+		running := carry.NotesOf(e).Running
 		if running == nil {
 			return false // an Error made by hand: its end cannot be known
 		}

@@ -48,8 +48,10 @@ type Error struct {
 	Attempts  int           // calls started, Find's included
 	Elapsed   time.Duration // from the start of the wait to its end
 
-	notes carry.Notes
+	pocket
 }
+
+type pocket = carry.Pocket // under a name that keeps the field unexported
 
 // Unwrap returns what e matches under [errors.Is] and [errors.As].
 //
@@ -67,26 +69,15 @@ func (e *Error) Unwrap() []error {
 	if errors.Is(e.Reason, ErrTimeout) {
 		matches = append(matches, context.DeadlineExceeded)
 	}
-	notes := e.allNotes()
 	// An inner wait's doubt that this wait has cleared must not show through.
-	if notes.LastErr != nil && !errors.Is(notes.LastErr, ErrOutcomeUnknown) {
-		matches = append(matches, notes.LastErr)
+	if e.LastErr != nil && !errors.Is(e.LastErr, ErrOutcomeUnknown) {
+		matches = append(matches, e.LastErr)
 	}
-	return append(matches, notes.Causes...)
-}
-
-// allNotes returns e's notes, whether this package made e or another did.
-func (e *Error) allNotes() carry.Notes {
-	if carried, ok := e.LastErr.(*carry.Notes); ok { //nolint:errorlint // a wrapped one is an inner wait's
-		return *carried
-	}
-	notes := e.notes
-	notes.LastErr = e.LastErr
-	return notes
+	return append(matches, carry.NotesOf(e).Causes...)
 }
 
 func invalid(format string, args ...any) error {
-	return &Error{Reason: ErrInvalid, notes: carry.Notes{Because: fmt.Sprintf(format, args...)}}
+	return carry.WithNotes(&Error{Reason: ErrInvalid}, carry.Notes{Because: fmt.Sprintf(format, args...)})
 }
 
 func negative(field string) error {

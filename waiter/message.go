@@ -12,7 +12,7 @@ import (
 // Error returns one line for the person who runs the program: what was awaited,
 // what ended the wait, what was last seen and, for an unknown outcome, what to do.
 func (e *Error) Error() string {
-	notes := e.allNotes()
+	notes := carry.NotesOf(e)
 	switch {
 	case errors.Is(e.Reason, ErrInvalid) && notes.Because != "":
 		return fmt.Sprintf("%v: %s", e.Reason, notes.Because)
@@ -22,7 +22,7 @@ func (e *Error) Error() string {
 	return fmt.Sprintf("%v: %s", e.Reason, e.story(notes))
 }
 
-func (e *Error) advice(notes carry.Notes) string {
+func (e *Error) advice(notes *carry.Notes) string {
 	const check = "check before you try again, and import or delete anything it created"
 	switch {
 	case e.Running && notes.ReadOnly:
@@ -33,7 +33,7 @@ func (e *Error) advice(notes carry.Notes) string {
 	return "the call returned, but it is in doubt whether it took effect; " + check
 }
 
-func (e *Error) story(notes carry.Notes) string {
+func (e *Error) story(notes *carry.Notes) string {
 	var b strings.Builder
 	b.WriteString("gave up waiting")
 	if notes.Awaited != "" {
@@ -48,8 +48,8 @@ func (e *Error) story(notes carry.Notes) string {
 			b.WriteString(" " + notes.Held)
 		}
 	}
-	if notes.LastErr != nil {
-		fmt.Fprintf(&b, "; last error: %v", notes.LastErr)
+	if e.LastErr != nil {
+		fmt.Fprintf(&b, "; last error: %v", e.LastErr)
 	}
 	b.WriteString("; " + effort(e.Attempts, rounded(e.Elapsed)))
 	return oneLine(b.String())

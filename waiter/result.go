@@ -27,10 +27,11 @@ func (w *wait[T]) result(v verdict) (T, error) {
 
 	e := w.newError(v, nil, w.limit.Now())
 	e.Reason, e.Running = ErrOutcomeUnknown, true
+	notes := carry.NotesOf(e)
 	if w.runner.Left() {
-		e.notes.Because += fmt.Sprintf(" and no answer came in %v more", w.policy.Grace)
+		notes.Because += fmt.Sprintf(" and no answer came in %v more", w.policy.Grace)
 	}
-	e.notes.Running = &carry.Late[T]{
+	notes.Running = &carry.Late[T]{
 		Running: &w.runner,
 		Judge:   sync.OnceValues(func() (T, error) { return w.judgeLate(v, causes) }),
 	}
@@ -51,11 +52,12 @@ func (w *wait[T]) newError(v verdict, causes []error, now time.Duration) *Error 
 		LastErr:   w.lastErr,
 		Attempts:  w.calls + w.finds,
 		Elapsed:   now,
-		notes:     carry.Notes{Because: v.because, Causes: causes},
 	}
-	w.judge.describe(&e.notes, now)
+	notes := carry.NotesOf(e)
+	notes.Because, notes.Causes = v.because, causes
+	w.judge.describe(notes, now)
 	if w.inDoubt {
-		e.Reason, e.notes.ReadOnly = ErrOutcomeUnknown, false
+		e.Reason, notes.ReadOnly = ErrOutcomeUnknown, false
 	}
 	return e
 }

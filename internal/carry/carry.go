@@ -1,6 +1,6 @@
 // Package carry holds what the packages built on waiter need to tell it, and
-// users do not. Each type travels in an exported field of interface type, so
-// waiter's API has no name for it, and there is no hook or context value.
+// users do not. It travels inside waiter's own types, so waiter's API has no name
+// for it, and there is no hook or context value.
 package carry
 
 import (
@@ -8,8 +8,7 @@ import (
 	"time"
 )
 
-// Notes are what a *waiter.Error knows beyond its exported fields. Another
-// package supplies them as the error's LastErr.
+// Notes are what a *waiter.Error knows beyond its exported fields.
 type Notes struct {
 	Awaited  string  // completes "waiting for"
 	Because  string  // which limit ended the wait; completes "because"
@@ -17,18 +16,25 @@ type Notes struct {
 	ReadOnly bool    // the callback changes nothing
 	Causes   []error // the context's error and cause
 	Running  Running // the call left running, if any: a *Late[T]
-	LastErr  error
 }
 
-// Error returns the text of the last error or, without one, why the wait ended.
-func (n *Notes) Error() string {
-	if n.LastErr != nil {
-		return n.LastErr.Error()
-	}
-	return n.Because
-}
+// A Pocket holds the Notes of the waiter.Error that embeds it. Its one method is
+// unexported, so only this package's functions can reach in.
+type Pocket struct{ held Notes }
 
-func (n *Notes) Unwrap() error { return n.LastErr }
+func (p *Pocket) notes() *Notes { return &p.held }
+
+// noted is *waiter.Error, which this package cannot import.
+type noted interface{ notes() *Notes }
+
+// NotesOf returns the notes of a *waiter.Error.
+func NotesOf(e noted) *Notes { return e.notes() }
+
+// WithNotes sets the notes of a *waiter.Error, and returns that error.
+func WithNotes[E noted](e E, n Notes) E {
+	*e.notes() = n
+	return e
+}
 
 // Running is a call that has been started. A supervise.Runner is one.
 type Running interface {

@@ -8,7 +8,7 @@ import (
 )
 
 func invalid(because string) error {
-	return &waiter.Error{Reason: waiter.ErrInvalid, LastErr: &carry.Notes{Because: because}}
+	return carry.WithNotes(&waiter.Error{Reason: waiter.ErrInvalid}, carry.Notes{Because: because})
 }
 
 // withoutNotFound returns list's error in a form that cannot pass for the

@@ -37,7 +37,7 @@ func Check(resp *http.Response, err error) error {
 	case err != nil:
 		return markError(err)
 	case resp == nil:
-		return &waiter.Error{Reason: waiter.ErrInvalid, LastErr: &carry.Notes{Because: "httpretry.Check got neither a response nor an error"}}
+		return carry.WithNotes(&waiter.Error{Reason: waiter.ErrInvalid}, carry.Notes{Because: "httpretry.Check got neither a response nor an error"})
 	case resp.StatusCode < http.StatusBadRequest:
 		return nil
 	}

@@ -138,8 +138,8 @@ func (x *exchange) result(err error) (*http.Response, error) {
 	switch {
 	case errors.Is(err, waiter.ErrOutcomeUnknown):
 	case followsChange(x.req):
-		notes := &carry.Notes{Awaited: "the redirect that answered the change to be followed", LastErr: cmp.Or(x.cause, err)}
-		err = &waiter.Error{Reason: waiter.ErrOutcomeUnknown, LastErr: notes, Attempts: x.attempts, Elapsed: time.Since(x.start)}
+		e := &waiter.Error{Reason: waiter.ErrOutcomeUnknown, LastErr: cmp.Or(x.cause, err), Attempts: x.attempts, Elapsed: time.Since(x.start)}
+		err = carry.WithNotes(e, carry.Notes{Awaited: "the redirect that answered the change to be followed"})
 	case !x.sent && x.req.Response == nil:
 		err = waiter.NotApplied(err)
 	}

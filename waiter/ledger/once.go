@@ -75,7 +75,7 @@ func refuse[T any](err error) (T, error) {
 }
 
 func invalid(format string, args ...any) error {
-	return &waiter.Error{Reason: waiter.ErrInvalid, LastErr: &carry.Notes{Because: fmt.Sprintf(format, args...)}}
+	return carry.WithNotes(&waiter.Error{Reason: waiter.ErrInvalid}, carry.Notes{Because: fmt.Sprintf(format, args...)})
 }
 
 // quoted returns key as a message shows it: on one line, and not too long.

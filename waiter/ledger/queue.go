@@ -66,10 +66,10 @@ func giveUp[T any](o *operation, limit *supervise.Limit) (T, error) {
 			return valueOf[T](o.key, res)
 		}
 		e := ended
-		if e.LastErr = &notes; state != blank {
+		if state != blank {
 			e.Reason = waiter.ErrOutcomeUnknown
 		}
-		return refuse[T](&e)
+		return refuse[T](carry.WithNotes(&e, notes))
 	}
 	e := stillRunning(others, notes, judge)
 	e.Elapsed = ended.Elapsed
@@ -80,5 +80,5 @@ func giveUp[T any](o *operation, limit *supervise.Limit) (T, error) {
 // and then asks judge.
 func stillRunning[T any](t *task, notes carry.Notes, judge func() (T, error)) *waiter.Error {
 	notes.Running = &carry.Late[T]{Running: t, Judge: judge}
-	return &waiter.Error{Reason: waiter.ErrOutcomeUnknown, Running: true, LastErr: &notes}
+	return carry.WithNotes(&waiter.Error{Reason: waiter.ErrOutcomeUnknown, Running: true}, notes)
 }

@@ -110,9 +110,7 @@ func (t *turn[T]) refused(e *waiter.Error) error {
 	if !errors.Is(e, waiter.ErrOutcomeUnknown) {
 		return fmt.Errorf("%s was not carried out, because it cannot be recorded: %w", quoted(t.o.key), t.refusal)
 	}
-	restated := *e
-	restated.LastErr = &carry.Notes{Awaited: quoted(t.o.key) + " to be confirmed", Because: t.refusal.Error(), LastErr: e.LastErr}
-	return &restated
+	return carry.WithNotes(e, carry.Notes{Awaited: quoted(t.o.key) + " to be confirmed", Because: t.refusal.Error()})
 }
 
 // watch returns f with the operation's token in its context, and notes how it ends.
