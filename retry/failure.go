@@ -41,7 +41,8 @@ func (w *wait) stillRunning() error {
 	e := w.newError(ErrOutcomeUnknown, w.limit.Now())
 	e.Running = true
 	notes := carry.NotesOf(e)
-	notes.Running = &carry.Late[any]{Running: &w.runner, Judge: sync.OnceValues(w.judgeLate)}
+	late := *w // outlives the caller's stack
+	notes.Running = &carry.Late[any]{Running: w.runner, Judge: sync.OnceValues(late.judgeLate)}
 	if w.runner.Left() {
 		notes.Because += fmt.Sprintf(" and no answer came in %v more", supervise.DefaultGrace)
 		notes.ReadOnly = !w.retrying
@@ -58,7 +59,7 @@ func (w *wait) judgeLate() (any, error) {
 	result, ended, err := w.weigh(call)
 	switch {
 	case matches(err, ErrOutcomeUnknown): // an inner wait's may still say Running
-		return nil, w.inDoubt(w.limit.At(call.Returned))
+		return nil, w.inDoubt(call.Returned)
 	case !ended:
 		return nil, w.expired()
 	case w.retrying:
@@ -76,7 +77,7 @@ func (w *wait) newError(reason error, now time.Duration) *waiter.Error {
 	if !w.retrying { // Retry's states mean nothing to a reader
 		e.LastState, notes.Awaited = cmp.Or(w.state, w.knownState), awaited(w.conf.Target)
 	}
-	if w.limit.Reached() {
+	if w.limit.ReachedAt(now) {
 		notes.Because = w.limit.Explain()
 	}
 	return carry.WithNotes(e, notes)

@@ -3,6 +3,7 @@ package retry
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log"
 
 	"github.com/settle/settle/internal/supervise"
@@ -15,7 +16,7 @@ type wait struct {
 	retrying bool // the callback is Retry's, so it may change something
 
 	limit  supervise.Limit
-	runner supervise.Runner[sighting]
+	runner *supervise.Runner[sighting]
 	warned bool // the timeout has been logged
 
 	attempts int
@@ -30,8 +31,8 @@ type wait struct {
 }
 
 // run polls refresh until the wait ends.
-func (w *wait) run(ctx context.Context, refresh func(context.Context) (sighting, error)) (any, error) {
-	log.Printf("[DEBUG] Waiting for state to become: %s", w.conf.Target)
+func (w *wait) run(ctx context.Context, refresh supervise.Callback[sighting]) (any, error) {
+	log.Printf("[DEBUG] Waiting for state to become: %s", (*stateList)(&w.conf.Target))
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -41,14 +42,16 @@ func (w *wait) run(ctx context.Context, refresh func(context.Context) (sighting,
 	}
 	w.limit.Start(ctx, timeout)
 	defer w.limit.Stop()
-	w.runner.OnGrace = w.warn
+	w.runner = supervise.NewRunner[sighting](&w.limit)
+	grace := supervise.Grace{Lasts: supervise.DefaultGrace, OrFrom: w.limit.Context().Done(), OnBegin: w.warn}
 
 	// A first call that is due just as the timeout passes is still made.
 	delay := supervise.Capped(w.conf.Delay)
-	due := w.limit.SleepUntil(delay) || delay <= max(timeout, 0) && w.limit.TimedOut() && ctx.Err() == nil
+	_, due := w.limit.SleepUntil(delay)
+	due = due || delay <= max(timeout, 0) && w.limit.TimedOut() && ctx.Err() == nil
 	for due {
 		w.attempts++
-		if !w.runner.Run(ctx, w.limit.Context().Done(), supervise.DefaultGrace, refresh) {
+		if !w.runner.Run(ctx, refresh, grace) {
 			log.Print("[ERROR] WaitForState exceeded refresh grace period")
 			return nil, w.stillRunning()
 		}
@@ -66,7 +69,7 @@ func (w *wait) run(ctx context.Context, refresh func(context.Context) (sighting,
 		if w.pace(call.Value) {
 			log.Printf("[TRACE] Waiting %s before next try", w.sleep)
 		}
-		due = w.limit.SleepUntil(supervise.Add(w.limit.At(call.Returned), supervise.Capped(w.sleep)))
+		_, due = w.limit.SleepUntil(supervise.Add(call.Returned, supervise.Capped(w.sleep)))
 	}
 	w.warn()
 	return nil, w.expired()
@@ -83,7 +86,7 @@ func (w *wait) weigh(call supervise.Result[sighting]) (result any, ended bool, e
 		return s.result, true, call.Err
 	}
 	if w.retrying && (matches(call.Err, supervise.ErrGoexit) || call.Interrupted && s.state != stateSuccess) {
-		return nil, true, w.inDoubt(w.limit.At(call.Returned))
+		return nil, true, w.inDoubt(call.Returned)
 	}
 
 	if !failed || w.retrying && s.state == stateRetry {
@@ -117,6 +120,12 @@ func leftRunning(err error) bool {
 	var e *waiter.Error
 	return errors.As(err, &e) && e.Running
 }
+
+// A stateList prints as a []string does, but a pointer to it goes into an
+// interface without an allocation.
+type stateList []string
+
+func (l *stateList) String() string { return fmt.Sprint([]string(*l)) }
 
 // warn logs the timeout, once, if that is the limit and it has passed.
 func (w *wait) warn() {

@@ -55,7 +55,7 @@ func RetryContext(ctx context.Context, timeout time.Duration, f RetryFunc) error
 		MinTimeout: 500 * time.Millisecond,
 	}
 	w := &wait{tally: tally{conf: conf}, retrying: true}
-	_, err := w.run(ctx, func(context.Context) (sighting, error) { return attempt(f) })
+	_, err := w.run(ctx, attempt(f))
 	return err
 }
 
@@ -72,8 +72,10 @@ const (
 	stateQuit    = "quit"
 )
 
-// attempt calls f, and gives its answer as a sighting.
-func attempt(f RetryFunc) (sighting, error) {
+// An attempt is a RetryFunc as a supervised callback.
+type attempt RetryFunc
+
+func (f attempt) Call(context.Context) (sighting, error) {
 	const present = true
 	switch failure := f(); {
 	case failure == nil:

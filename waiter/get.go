@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/settle/settle/internal/carry"
+	"github.com/settle/settle/internal/supervise"
 )
 
 // Get calls read until it succeeds, and returns its value. It blocks until then,
@@ -18,26 +19,27 @@ func Get[T any](ctx context.Context, p Policy, read func(context.Context) (T, er
 	if read == nil {
 		return refuse[T](invalid("Get's read is nil"))
 	}
-	w := &wait[T]{op: Op[T]{Call: read}, judge: getJudge[T]{}}
-	return w.run(ctx, p, retryBackoff, verdict{step: look})
+	var w wait[T]
+	w.policy, w.call, w.judge = p, supervise.Func[T](read), new(getJudge[T])
+	return w.run(ctx, retryBackoff, verdict{step: look})
 }
 
-type getJudge[T any] struct{}
+type getJudge[T any] struct{ record[T] }
 
-func (getJudge[T]) weigh(r *record[T], a *answer[T]) verdict {
+func (j *getJudge[T]) weigh(a answer[T]) verdict {
 	if a.Err != nil {
-		return weighFailedRead(r, a)
+		return j.weighFailedRead(&a)
 	}
-	r.value = a.Value
+	j.value = a.Value
 	return verdict{step: succeed}
 }
 
-func (getJudge[T]) describe(n *carry.Notes, _ time.Duration) {
+func (*getJudge[T]) describe(n *carry.Notes, _ time.Duration) {
 	n.Awaited, n.ReadOnly = "a successful read", true
 }
 
 // weighFailedRead enters a read's error in the record, and says whether to read again.
-func weighFailedRead[T any](r *record[T], a *answer[T]) verdict {
+func (r *record[T]) weighFailedRead(a *answer[T]) verdict {
 	// A read can hide a change in an inner wait, and that doubt must reach the caller.
 	doubt := a.innerDoubts > 0
 	r.inDoubt = r.inDoubt || doubt
@@ -51,7 +53,7 @@ func weighFailedRead[T any](r *record[T], a *answer[T]) verdict {
 		again = a.Interrupted && !doubt
 	}
 	switch {
-	case again || r.policy.retries(a.Err, a.signs):
+	case again || a.retries():
 		return verdict{step: look, after: a.after}
 	case r.inDoubt && !doubt:
 		return verdict{step: giveUp, reason: ErrOutcomeUnknown}

@@ -19,8 +19,8 @@ const (
 // lastFind gives Find its call after the limit, if there is time and an attempt
 // for it. It returns end, unless that call changes how the wait ends.
 func (w *wait[T]) lastFind(end verdict) verdict {
-	left := w.policy.Grace - end.overtime
-	toldToWait := w.answer.step == find && w.limit.Now()-w.answer.end < w.answer.after
+	left := w.policy.Grace - w.graceUsed
+	toldToWait := w.answer.step == find && w.limit.Now()-w.answer.Returned < w.answer.after
 	if left <= 0 || toldToWait || w.policy.spent(w.finds) || w.calls+w.finds == 0 {
 		return end
 	}
@@ -33,15 +33,15 @@ func (w *wait[T]) lastFind(end verdict) verdict {
 	}
 
 	// However soon its context ends, Find has until the end of Grace to return.
-	w.answer.start = w.limit.Now()
+	w.answer.started = w.limit.Now()
 	if w.policy.AttemptTimeout > 0 {
-		timeout = min(timeout, supervise.Add(w.answer.start-began, w.policy.AttemptTimeout))
+		timeout = min(timeout, supervise.Add(w.answer.started-began, w.policy.AttemptTimeout))
 	}
 	grace := left - timeout
 	if w.policy.Grace == Forever {
 		grace = Forever
 	}
-	v := w.runCall(ctx, nil, grace, find)
+	v := w.runCall(ctx, find, grace)
 	w.observe(v, Forever)
 	if !v.step.ends() {
 		return end

@@ -12,15 +12,26 @@ import (
 
 // A wait is one run of [Until], [Get] or [Once]. It does what its judge and its
 // pace decide.
+//
+// It lives on its caller's stack, which has room to spare for one. So no pointer
+// to it is kept or given to an interface, and its fields are set one by one: a
+// literal would be built beside it.
 type wait[T any] struct {
-	record[T]
-	op      Op[T] // a read has only Call
-	judge   judge[T]
-	pace    pace
-	limit   supervise.Limit
-	runner  supervise.Runner[T]
-	answer  answer[T] // the latest call's, unless the runner left it running
-	refusal error     // the Limiter's
+	*record[T] // the judge's
+	judge      judge[T]
+	policy     Policy
+	pace       pace
+	limit      supervise.Limit
+	runner     *supervise.Runner[T]
+
+	call      supervise.Callback[T]
+	find      supervise.Func[T] // may be nil
+	letFinish bool
+
+	calls, finds int
+	answer       answer[T]     // the latest call's, unless the runner left it running
+	refusal      error         // the Limiter's
+	graceUsed    time.Duration // by the call that the limit interrupted
 }
 
 func refuse[T any](err error) (T, error) {
@@ -29,7 +40,8 @@ func refuse[T any](err error) (T, error) {
 }
 
 // run takes the steps of a wait, from v to its end.
-func (w *wait[T]) run(ctx context.Context, p Policy, backoff Backoff, v verdict) (T, error) {
+func (w *wait[T]) run(ctx context.Context, backoff Backoff, v verdict) (T, error) {
+	p := &w.policy
 	if err := p.check(); err != nil {
 		return refuse[T](err)
 	}
@@ -37,23 +49,24 @@ func (w *wait[T]) run(ctx context.Context, p Policy, backoff Backoff, v verdict)
 		backoff = p.Backoff
 	}
 	p.Grace = cmp.Or(p.Grace, supervise.DefaultGrace)
-	w.policy, w.pace.backoff = p, backoff
+	w.record, w.pace.backoff = w.judge.learnt(), backoff
 	w.limit.Start(ctx, p.Timeout)
 	defer w.limit.Stop()
+	w.runner = supervise.NewRunner[T](&w.limit)
 
 	at := supervise.Capped(p.Delay)
 	for !v.step.ends() {
 		if v = w.admit(v, at); v.step.ends() {
 			break
 		}
-		if v = w.call(v.step); v.step.ends() {
+		if v = w.runCall(w.limit.Context(), v.step, w.policy.Grace); v.step.ends() {
 			at = Forever
 		} else {
 			v, at = w.plan(v)
 		}
 		w.observe(v, at)
 	}
-	if v.step == expire && w.inDoubt && w.op.Find != nil {
+	if v.step == expire && w.inDoubt && w.find != nil {
 		v = w.lastFind(v)
 	}
 	return w.result(v)
@@ -62,12 +75,13 @@ func (w *wait[T]) run(ctx context.Context, p Policy, backoff Backoff, v verdict)
 // admit blocks until the call that v asks for may start, no sooner than at, and
 // returns v. If it may not start at all, admit returns the end of the wait.
 func (w *wait[T]) admit(v verdict, at time.Duration) verdict {
-	if !w.limit.SleepUntil(at) {
+	now, ok := w.limit.SleepUntil(at)
+	if !ok {
 		return w.expired()
 	}
 	if w.policy.Limiter != nil {
 		err := w.policy.Limiter.Wait(w.limit.Context())
-		if w.limit.Reached() {
+		if now = w.limit.Now(); w.limit.ReachedAt(now) {
 			return w.expired()
 		}
 		if err != nil {
@@ -76,39 +90,35 @@ func (w *wait[T]) admit(v verdict, at time.Duration) verdict {
 		}
 	}
 	// The sleep or the limiter may have taken longer than planned.
-	if w.answer.start = w.limit.Now(); !w.pace.fits(v.step, w.answer.start, w.limit.Deadline()) {
+	if !w.pace.fits(v.step, now, w.limit.Deadline()) {
 		return w.expired() // which sleeps until then
 	}
+	w.answer.started = now
 	return v
 }
 
-// call makes the call for step s under the wait's limit.
-func (w *wait[T]) call(s step) verdict {
-	ctx := w.limit.Context()
-	if s != send || !w.op.LetFinish {
-		return w.runCall(ctx, nil, w.policy.Grace, s)
+// runCall makes the call for step s, and has its answer weighed.
+func (w *wait[T]) runCall(ctx context.Context, s step, graceLasts time.Duration) verdict {
+	grace := supervise.Grace{Lasts: graceLasts}
+	if s == send && w.letFinish {
+		grace.OrFrom = ctx.Done()
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithCancel(context.WithoutCancel(ctx))
+		defer cancel()
 	}
-	detached, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	defer cancel()
-	return w.runCall(detached, ctx.Done(), w.policy.Grace, s)
-}
-
-// runCall makes the call for step s, as [supervise.Runner.Run] does, and has
-// its answer weighed.
-func (w *wait[T]) runCall(ctx context.Context, limit <-chan struct{}, grace time.Duration, s step) verdict {
 	if w.policy.AttemptTimeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, w.policy.AttemptTimeout)
 		defer cancel()
 	}
-	f, count := w.op.Call, &w.calls
+	f, count := w.call, &w.calls
 	if s == find {
-		f, count = w.op.Find, &w.finds
+		f, count = w.find, &w.finds
 	}
 	*count++
 	w.answer.step = s
 
-	if !w.runner.Run(ctx, limit, grace, f) {
+	if !w.runner.Run(ctx, f, grace) {
 		return w.leaving()
 	}
 	if p := w.collect(); p != nil {
@@ -131,9 +141,9 @@ func (w *wait[T]) collect() *PanicError {
 		}
 		return (*PanicError)(a.Panic)
 	}
-	a.signs, a.end = signsOf(a.Err, a.Cause), w.limit.At(a.Returned)
+	a.signs, a.retryIf, a.lastCall = signsOf(a.Err, a.Cause), w.policy.RetryIf, w.policy.spent(w.calls)
 	if a.step != find {
-		w.pace.latest = a.end - a.start
+		w.pace.latest = a.Returned - a.started
 		w.pace.slowest = max(w.pace.slowest, w.pace.latest)
 	}
 	return nil
@@ -143,7 +153,7 @@ func (w *wait[T]) collect() *PanicError {
 func (w *wait[T]) weigh() verdict {
 	a := &w.answer
 	if !errors.Is(a.Err, supervise.ErrGoexit) {
-		return w.judge.weigh(&w.record, a)
+		return w.judge.weigh(*a)
 	}
 	w.lastErr = a.Err
 	if a.step == send || a.step == find {
@@ -159,22 +169,18 @@ func (w *wait[T]) plan(v verdict) (verdict, time.Duration) {
 	if v.step == find {
 		count = w.finds
 	}
-	now, deadline := w.answer.end, w.limit.Deadline()
-	var end verdict
+	now, deadline := w.answer.Returned, w.limit.Deadline()
 	switch {
-	case w.limit.Reached():
-		end = w.expired()
-		end.overtime = w.answer.Overtime
+	case w.limit.ReachedAt(now):
+		w.graceUsed = w.answer.Overtime
+		return w.expired(), Forever
 	case w.policy.spent(count):
-		end = verdict{step: giveUp, reason: ErrMaxAttempts, because: "no more attempts are allowed"}
+		return verdict{step: giveUp, reason: ErrMaxAttempts, because: "no more attempts are allowed"}, Forever
 	case deadline != Forever && v.after >= deadline-now:
 		because := fmt.Sprintf("the server asked to retry after %v, with only %v left before the deadline", v.after, rounded(deadline-now))
-		end = verdict{step: expire, reason: ErrTimeout, because: because}
-	default:
-		return v, w.pace.next(v, now, deadline)
+		return verdict{step: expire, reason: ErrTimeout, because: because}, Forever
 	}
-	end.state = v.state
-	return end, Forever
+	return v, w.pace.next(v, now, deadline)
 }
 
 // expired blocks until the limit, and returns the verdict for it.
@@ -191,7 +197,10 @@ func (w *wait[T]) observe(v verdict, at time.Duration) {
 	if w.policy.Observe == nil {
 		return
 	}
-	e := Event{Attempt: w.calls + w.finds, State: v.state, Err: w.answer.Err, Elapsed: w.answer.end}
+	e := Event{Attempt: w.calls + w.finds, Err: w.answer.Err, Elapsed: w.answer.Returned}
+	if v.step != leave {
+		e.State = w.told
+	}
 	if w.runner.Left() {
 		e.Err, e.Elapsed = errStillRunning, w.limit.Now()
 	}

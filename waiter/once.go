@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/settle/settle/internal/carry"
+	"github.com/settle/settle/internal/supervise"
 )
 
 // Do makes a change that must take effect at most once. It is [Once] with only
@@ -72,22 +73,26 @@ func Once[T any](ctx context.Context, p Policy, op Op[T]) (T, error) {
 		return refuse[T](err)
 	}
 	j := &onceJudge[T]{idempotent: op.Idempotent, canFind: op.Find != nil, resendAfter: op.ResendAfter}
-	w := &wait[T]{op: op, judge: j}
+	var w wait[T]
+	w.policy, w.call, w.judge = p, supervise.Func[T](op.Call), j
+	w.find, w.letFinish = op.Find, op.LetFinish
 	if d, ok := p.Limiter.(*carry.Doubt); ok {
-		p.Limiter = d.Limiter
+		w.policy.Limiter = d.Limiter
 		j.doubt, j.everInDoubt, j.doubtSince, j.callErr = true, true, -time.Since(d.Since), d.Err
-		return w.run(ctx, p, retryBackoff, j.decide(&w.record, true))
+		return w.run(ctx, retryBackoff, j.decide(true))
 	}
-	return w.run(ctx, p, retryBackoff, verdict{step: send})
+	return w.run(ctx, retryBackoff, verdict{step: send})
 }
 
 type onceJudge[T any] struct {
+	record[T]
 	idempotent  bool
 	canFind     bool
 	resendAfter time.Duration
 
 	callErr error // the last Call's
 	final   bool  // callErr is a clean failure that will not go away
+	spent   bool  // MaxAttempts allows no further Call
 
 	doubt       bool
 	doubtSince  time.Duration // when the last doubtful Call returned
@@ -98,40 +103,41 @@ type onceJudge[T any] struct {
 	recheck bool
 }
 
-func (j *onceJudge[T]) weigh(r *record[T], a *answer[T]) verdict {
+func (j *onceJudge[T]) weigh(a answer[T]) verdict {
 	if a.Err == nil {
-		r.value = a.Value
+		j.value = a.Value
 		return verdict{step: succeed}
 	}
 	var v verdict
 	if a.step == find {
-		v = j.weighFind(r, a)
+		v = j.weighFind(&a)
 	} else {
-		v = j.weighCall(r, a)
+		v = j.weighCall(&a)
 	}
 	v.after = a.after
 	return v
 }
 
-func (j *onceJudge[T]) weighCall(r *record[T], a *answer[T]) verdict {
-	r.value, j.callErr, j.recheck = a.Value, a.Err, j.everInDoubt
+func (j *onceJudge[T]) weighCall(a *answer[T]) verdict {
+	j.value, j.callErr, j.recheck = a.Value, a.Err, j.everInDoubt
+	j.spent = a.lastCall
 	if a.mayHaveApplied(a.Interrupted) {
-		j.doubt, j.everInDoubt, j.doubtSince, j.final = true, true, a.end, false
+		j.doubt, j.everInDoubt, j.doubtSince, j.final = true, true, a.Returned, false
 	} else {
-		j.final = !a.Interrupted && !r.policy.retries(a.Err, a.signs)
+		j.final = !a.Interrupted && !a.retries()
 	}
-	return j.decide(r, !a.bareInner)
+	return j.decide(!a.bareInner)
 }
 
-func (j *onceJudge[T]) weighFind(r *record[T], a *answer[T]) verdict {
+func (j *onceJudge[T]) weighFind(a *answer[T]) verdict {
 	if a.missing(a.Interrupted) {
 		j.recheck = false
-		if j.resendAfter > 0 && a.start-j.doubtSince >= j.resendAfter {
+		if j.resendAfter > 0 && a.started-j.doubtSince >= j.resendAfter {
 			j.doubt = false
 		}
-		return j.decide(r, false)
+		return j.decide(false)
 	}
-	r.lastErr = fmt.Errorf("%w; looking for its effect: %w", j.callErr, a.Err)
+	j.lastErr = fmt.Errorf("%w; looking for its effect: %w", j.callErr, a.Err)
 	if a.bareInner && !a.Interrupted {
 		return verdict{step: giveUp, reason: ErrOutcomeUnknown, because: "the search for its effect failed"}
 	}
@@ -140,15 +146,15 @@ func (j *onceJudge[T]) weighFind(r *record[T], a *answer[T]) verdict {
 
 // decide picks the step after a failure. An idempotent Call in doubt is sent
 // again only if mayRepeat.
-func (j *onceJudge[T]) decide(r *record[T], mayRepeat bool) verdict {
-	r.lastErr, r.inDoubt = j.callErr, j.doubt || j.recheck
+func (j *onceJudge[T]) decide(mayRepeat bool) verdict {
+	j.lastErr, j.inDoubt = j.callErr, j.doubt || j.recheck
 	again := !j.final && (!j.doubt || j.idempotent && mayRepeat)
 	switch {
-	case r.inDoubt && j.canFind && (!again || r.policy.spent(r.calls)):
+	case j.inDoubt && j.canFind && (!again || j.spent):
 		return verdict{step: find}
 	case again:
 		return verdict{step: send}
-	case r.inDoubt:
+	case j.inDoubt:
 		return verdict{step: giveUp, reason: ErrOutcomeUnknown}
 	}
 	return verdict{step: reject}

@@ -78,8 +78,3 @@ func (p *Policy) check() error {
 
 // spent reports whether a callback that was called n times may not be called again.
 func (p *Policy) spent(n int) bool { return p.MaxAttempts > 0 && n >= p.MaxAttempts }
-
-// retries reports whether the callback or the policy marks err as retryable.
-func (p *Policy) retries(err error, s signs) bool {
-	return !s.bareInner && (s.retryable || p.RetryIf != nil && p.RetryIf(err))
-}

@@ -31,9 +31,10 @@ func (w *wait[T]) result(v verdict) (T, error) {
 	if w.runner.Left() {
 		notes.Because += fmt.Sprintf(" and no answer came in %v more", w.policy.Grace)
 	}
+	late := *w // outlives the caller's stack
 	notes.Running = &carry.Late[T]{
-		Running: &w.runner,
-		Judge:   sync.OnceValues(func() (T, error) { return w.judgeLate(v, causes) }),
+		Running: w.runner,
+		Judge:   sync.OnceValues(func() (T, error) { return late.judgeLate(v, causes) }),
 	}
 	return w.value, e
 }
@@ -108,5 +109,5 @@ func (w *wait[T]) judgeLate(left verdict, causes []error) (T, error) {
 		late.because = cmp.Or(late.because, left.because)
 		v = late
 	}
-	return w.value, w.failure(v, causes, w.answer.end)
+	return w.value, w.failure(v, causes, w.answer.Returned)
 }

@@ -22,60 +22,60 @@ func Until[T any, S ~string](ctx context.Context, p Policy, goal Goal[S], refres
 	if err := goal.check(); err != nil {
 		return refuse[T](err)
 	}
-	j := &untilJudge[T, S]{goal: goal}
-	w := &wait[T]{judge: j}
-	w.op.Call = func(ctx context.Context) (value T, err error) {
-		value, j.answered, err = refresh(ctx)
-		return value, err
-	}
-	return w.run(ctx, p, pollBackoff, verdict{step: look})
+	j := &untilJudge[T, S]{goal: goal, refresh: refresh}
+	var w wait[T]
+	w.policy, w.call, w.judge = p, j, j
+	return w.run(ctx, pollBackoff, verdict{step: look})
 }
 
 type untilJudge[T any, S ~string] struct {
-	goal Goal[S]
+	record[T]
+	goal    Goal[S]
+	refresh func(context.Context) (T, S, error)
 
 	// answered is the state part of the latest answer. The callback's goroutine
 	// writes it, so only weigh, which runs after that has ended, may read it.
 	answered S
 
-	streak int  // targets seen in a row
-	moved  bool // a state other than a target has been seen
+	streak          int           // targets seen in a row
+	since, lastSeen time.Duration // of the record's state
+	absentSince     time.Duration
 
-	absent      bool
-	absentSince time.Duration
-
-	state           S // the last one seen
-	since, lastSeen time.Duration
-	current         bool // no call has failed since it was seen
-	varied          bool // some call saw another state, or none
+	absent  bool // the latest call that saw anything saw no resource
+	moved   bool // a state other than a target has been seen
+	current bool // no call has failed since the record's state was seen
+	varied  bool // some call saw another state, or none
 }
 
-func (j *untilJudge[T, S]) weigh(r *record[T], a *answer[T]) verdict {
-	var v verdict
+// Call is refresh in the shape of the other entry points' callbacks.
+func (j *untilJudge[T, S]) Call(ctx context.Context) (value T, err error) {
+	value, j.answered, err = j.refresh(ctx)
+	return value, err
+}
+
+func (j *untilJudge[T, S]) weigh(a answer[T]) verdict {
+	j.told = string(j.answered)
 	switch {
 	case a.Err == nil, j.answered != "" && j.goal.meaning(j.answered) == failed:
-		v = j.weighState(r, a)
+		return j.weighState(&a)
 	case a.missing(a.Interrupted):
-		v = j.weighAbsence(r, a)
-	default:
-		j.streak = 0
-		j.current = j.current && a.Interrupted
-		j.varied = j.varied || !r.seen
-		v = weighFailedRead(r, a)
+		return j.weighAbsence(&a)
 	}
-	v.state = string(j.answered)
-	return v
+	j.streak = 0
+	j.current = j.current && a.Interrupted
+	j.varied = j.varied || !j.seen
+	return j.weighFailedRead(&a)
 }
 
-func (j *untilJudge[T, S]) weighState(r *record[T], a *answer[T]) verdict {
-	if !r.seen || j.absent || j.answered != j.state {
-		j.since, j.varied = a.end, j.varied || r.seen
+func (j *untilJudge[T, S]) weighState(a *answer[T]) verdict {
+	if !j.seen || j.absent || string(j.answered) != j.state {
+		j.since, j.varied = a.Returned, j.varied || j.seen
 	}
-	j.state, j.lastSeen, j.current, j.absent = j.answered, a.end, true, false
-	r.value, r.state, r.seen = a.Value, string(j.state), true
-	r.lastErr, r.inDoubt = a.Err, a.innerDoubts > 0
+	j.lastSeen, j.current, j.absent = a.Returned, true, false
+	j.value, j.state, j.seen = a.Value, string(j.answered), true
+	j.lastErr, j.inDoubt = a.Err, a.innerDoubts > 0
 
-	switch j.goal.meaning(j.state) {
+	switch j.goal.meaning(j.answered) {
 	case target:
 		return j.weighTarget(a)
 	case failed:
@@ -88,22 +88,22 @@ func (j *untilJudge[T, S]) weighState(r *record[T], a *answer[T]) verdict {
 	return verdict{step: look}
 }
 
-func (j *untilJudge[T, S]) weighAbsence(r *record[T], a *answer[T]) verdict {
+func (j *untilJudge[T, S]) weighAbsence(a *answer[T]) verdict {
 	if !j.absent {
-		j.absent, j.absentSince = true, a.end
+		j.absent, j.absentSince = true, a.Returned
 	}
 	j.current, j.varied = false, true
-	v := weighFailedRead(r, a)
+	v := j.weighFailedRead(a)
 
 	if j.goal.Gone && a.innerDoubts == 0 {
 		if v = j.weighTarget(a); v.step == succeed {
 			var gone T
-			r.value = gone
+			j.value = gone
 		}
 		return v
 	}
 	j.streak = 0
-	if absentFor := a.end - j.absentSince; j.goal.NotFoundFor > 0 && absentFor >= j.goal.NotFoundFor {
+	if absentFor := a.Returned - j.absentSince; j.goal.NotFoundFor > 0 && absentFor >= j.goal.NotFoundFor {
 		because := fmt.Sprintf("the resource has been missing for %v", rounded(absentFor))
 		return verdict{step: giveUp, reason: ErrNotFound, because: because}
 	}
@@ -111,7 +111,7 @@ func (j *untilJudge[T, S]) weighAbsence(r *record[T], a *answer[T]) verdict {
 }
 
 func (j *untilJudge[T, S]) weighTarget(a *answer[T]) verdict {
-	if !j.moved && a.start < j.goal.IgnoreTargetFor {
+	if !j.moved && a.started < j.goal.IgnoreTargetFor {
 		return verdict{step: look, after: a.after}
 	}
 	if j.streak++; j.streak < j.goal.Stable {
@@ -123,7 +123,7 @@ func (j *untilJudge[T, S]) weighTarget(a *answer[T]) verdict {
 func (j *untilJudge[T, S]) describe(n *carry.Notes, now time.Duration) {
 	n.Awaited, n.ReadOnly = j.goal.awaited(), true
 
-	means := j.goal.meaning(j.state)
+	means := j.goal.meaning(S(j.state))
 	if means == failed || means == unexpected {
 		return // the wait ended on first sight of it
 	}

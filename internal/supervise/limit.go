@@ -11,9 +11,6 @@ import (
 // Forever is a time that never comes.
 const Forever time.Duration = math.MaxInt64
 
-// DefaultGrace is how long a call in flight at the limit has to return.
-const DefaultGrace = 30 * time.Second
-
 // Add returns a+b for b ≥ 0, or [Forever] where that would overflow.
 func Add(a, b time.Duration) time.Duration {
 	if sum := a + b; sum >= a {
@@ -40,7 +37,7 @@ type Limit struct {
 func (l *Limit) Start(ctx context.Context, timeout time.Duration) {
 	l.parent, l.start, l.deadline = ctx, time.Now(), Forever
 	if t, ok := ctx.Deadline(); ok {
-		l.deadline = max(l.At(t), 0)
+		l.deadline = max(t.Sub(l.start), 0)
 	}
 	if timeout != 0 && max(timeout, 0) < l.deadline {
 		l.deadline, l.own = max(timeout, 0), true
@@ -62,37 +59,38 @@ func (l *Limit) Context() context.Context { return l.ctx }
 // Now returns the time on the wait's clock.
 func (l *Limit) Now() time.Duration { return time.Since(l.start) }
 
-// At converts t to the wait's clock.
-func (l *Limit) At(t time.Time) time.Duration { return t.Sub(l.start) }
-
 // Deadline returns when the limit comes unless it is cancelled first, or [Forever].
 func (l *Limit) Deadline() time.Duration { return l.deadline }
 
-// Reached reports whether the limit has come. It asks the parent and the clock,
-// because [Limit.Context] hears of both a moment later.
-func (l *Limit) Reached() bool {
-	return l.parent.Err() != nil || l.deadline != Forever && l.Now() >= l.deadline
+// Reached reports whether the limit has come.
+func (l *Limit) Reached() bool { return l.ReachedAt(l.Now()) }
+
+// ReachedAt is Reached for a caller that has just read the clock. It asks the
+// parent and the clock, because [Limit.Context] hears of both a moment later.
+func (l *Limit) ReachedAt(now time.Duration) bool {
+	return now >= l.deadline || l.parent.Err() != nil
 }
 
-// SleepUntil blocks until t or the limit, and reports whether there is time left.
-func (l *Limit) SleepUntil(t time.Duration) bool {
+// SleepUntil blocks until t or the limit. It returns the time, and whether any is left.
+func (l *Limit) SleepUntil(t time.Duration) (now time.Duration, ok bool) {
 	if t >= l.deadline {
 		<-l.ctx.Done()
-		return false
+		return l.Now(), false
 	}
-	if d := t - l.Now(); d > 0 {
+	if now = l.Now(); now < t {
 		if l.timer == nil {
-			l.timer = time.NewTimer(d)
+			l.timer = time.NewTimer(t - now)
 		} else {
-			l.timer.Reset(d)
+			l.timer.Reset(t - now)
 		}
 		select {
 		case <-l.timer.C:
 		case <-l.ctx.Done():
 			l.timer.Stop()
 		}
+		now = l.Now()
 	}
-	return !l.Reached()
+	return now, !l.ReachedAt(now)
 }
 
 // Err blocks until the limit, and returns [context.Canceled] or

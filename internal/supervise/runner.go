@@ -8,7 +8,6 @@ package supervise
 
 import (
 	"context"
-	"errors"
 	"log"
 	"runtime/debug"
 	"sync/atomic"
@@ -17,36 +16,14 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// ErrGoexit is the error of a callback that called [runtime.Goexit].
-var ErrGoexit = errors.New("the callback ended its goroutine without returning")
-
-// A Result is how a callback ended.
-type Result[T any] struct {
-	Value       T
-	Err         error
-	Panic       *Panic // if set, Value and Err mean nothing
-	Returned    time.Time
-	Interrupted bool          // its context had ended by then
-	Cause       error         // with this cause, if it was known yet
-	Overtime    time.Duration // how much of its grace it had used
-}
-
-// A Panic is a recovered panic. It converts to a waiter.PanicError.
-type Panic struct {
-	Value any
-	Stack []byte
-}
-
-// A Runner makes the calls of one wait, one at a time. The zero value is ready.
-// It must not be used for another call once Run has returned false.
+// A Runner makes the calls of one wait, one at a time. It must not be used for
+// another call once Run has returned false.
 //
 // The obvious design, a select on the result and the context, forgets a call
 // that it stops listening to. A bare errgroup cannot forget one, but its Wait
 // cannot be selected on. So a channel says when to ask, and Wait is the proof.
 type Runner[T any] struct {
-	// OnGrace, if set, is called by Run when a call's grace begins.
-	OnGrace func()
-
+	start time.Time // of the wait's clock
 	group errgroup.Group
 	body  func() error // r.call, bound once so that a repeat allocates less
 
@@ -54,24 +31,28 @@ type Runner[T any] struct {
 	// If the goroutine wins, it sends on ended and Run takes the result. If it
 	// loses, Run has left, and it closes ended for all who come later.
 	decided atomic.Bool
+	left    bool
 	ended   chan struct{}
 
-	ctx    context.Context
-	f      func(context.Context) (T, error)
-	result Result[T]
-
-	graceBegan time.Time
-	left       bool
+	// The latest call's.
+	ctx        context.Context
+	f          Callback[T]
+	result     Result[T]
+	graceBegan time.Duration
 }
 
-// Run calls f(ctx) and blocks until it ends. Once ctx has ended or limit is
-// closed, f has grace left to do so. Run reports whether it did; if not, f is
-// still running, and only [Runner.Wait] can tell when it has ended.
-func (r *Runner[T]) Run(ctx context.Context, limit <-chan struct{}, grace time.Duration, f func(context.Context) (T, error)) bool {
-	if r.ended == nil {
-		r.ended, r.body = make(chan struct{}, 1), r.call
-	}
-	r.ctx, r.f, r.result, r.graceBegan = ctx, f, Result[T]{}, time.Time{}
+// NewRunner returns a Runner whose results are timed by l's clock.
+func NewRunner[T any](l *Limit) *Runner[T] {
+	r := &Runner[T]{start: l.start, ended: make(chan struct{}, 1)}
+	r.body = r.call
+	return r
+}
+
+// Run calls f with ctx, and blocks until f or its grace has ended. It reports
+// whether f has. If not, f is still running, and only [Runner.Wait] can tell
+// when it ends.
+func (r *Runner[T]) Run(ctx context.Context, f Callback[T], grace Grace) bool {
+	r.ctx, r.f, r.result, r.graceBegan = ctx, f, Result[T]{}, Forever
 	r.decided.Store(false)
 	r.group.Go(r.body)
 
@@ -79,16 +60,16 @@ func (r *Runner[T]) Run(ctx context.Context, limit <-chan struct{}, grace time.D
 	case <-r.ended:
 		return true
 	case <-ctx.Done():
-	case <-limit:
+	case <-grace.OrFrom:
 	}
 
-	r.graceBegan = time.Now()
-	if r.OnGrace != nil {
-		r.OnGrace()
+	r.graceBegan = time.Since(r.start)
+	if grace.OnBegin != nil {
+		grace.OnBegin()
 	}
 	var over <-chan time.Time
-	if grace != Forever {
-		timer := time.NewTimer(grace)
+	if grace.Lasts != Forever {
+		timer := time.NewTimer(grace.Lasts)
 		defer timer.Stop()
 		over = timer.C
 	}
@@ -132,9 +113,7 @@ func (r *Runner[T]) Wait(ctx context.Context) (ended bool, err error) {
 func (r *Runner[T]) Result() Result[T] {
 	_ = r.group.Wait() // a group keeps only its first error, so each call's is in result
 	result := r.result
-	if !r.graceBegan.IsZero() {
-		result.Overtime = max(result.Returned.Sub(r.graceBegan), 0)
-	}
+	result.Overtime = max(result.Returned-r.graceBegan, 0)
 	return result
 }
 
@@ -142,7 +121,7 @@ func (r *Runner[T]) Result() Result[T] {
 func (r *Runner[T]) call() error {
 	defer r.finish()
 	r.result.Err = ErrGoexit // unless f returns
-	r.result.Value, r.result.Err = r.f(r.ctx)
+	r.result.Value, r.result.Err = r.f.Call(r.ctx)
 	return nil
 }
 
@@ -151,9 +130,12 @@ func (r *Runner[T]) finish() {
 	if v := recover(); v != nil {
 		r.result.Panic = &Panic{Value: v, Stack: debug.Stack()}
 	}
-	r.result.Returned = time.Now()
-	if r.result.Interrupted = endedBy(r.ctx, r.result.Returned); r.result.Interrupted {
-		r.result.Cause = context.Cause(r.ctx)
+	r.result.Returned = time.Since(r.start)
+
+	// A dialer can act on the deadline before the context's own timer has fired.
+	deadline, ok := r.ctx.Deadline()
+	if r.ctx.Err() != nil || ok && r.result.Returned >= deadline.Sub(r.start) {
+		r.result.Interrupted, r.result.Cause = true, context.Cause(r.ctx)
 	}
 
 	if r.decided.CompareAndSwap(false, true) {
@@ -164,11 +146,4 @@ func (r *Runner[T]) finish() {
 		log.Printf("[ERROR] a callback panicked after its wait had returned: %v\n%s", p.Value, p.Stack)
 	}
 	close(r.ended)
-}
-
-// endedBy reports whether ctx had ended at t. It reads the deadline too,
-// because a dialer can act on that before the context's own timer has fired.
-func endedBy(ctx context.Context, t time.Time) bool {
-	deadline, ok := ctx.Deadline()
-	return ctx.Err() != nil || ok && !t.Before(deadline)
 }
