@@ -48,10 +48,11 @@ type Error struct {
 	Attempts  int           // calls started, Find's included
 	Elapsed   time.Duration // from the start of the wait to its end
 
-	pocket
+	pocket //nolint:unused // package carry uses it
 }
 
-type pocket = carry.Pocket // under a name that keeps the field unexported
+// pocket is named so that Error's field is unexported.
+type pocket = carry.Pocket //nolint:unused // by Error
 
 // Unwrap returns what e matches under [errors.Is] and [errors.As].
 //
