@@ -164,6 +164,17 @@ func TestMarksAreTransparent(t *testing.T) {
 	}
 }
 
+func TestTheCallsOwnAnswerCountsAfterACancellation(t *testing.T) {
+	ctx, cancel := context.WithCancel(context.Background())
+	_, err := waiter.Until(ctx, waiter.Policy{}, waiter.Goal[string]{Gone: true}, func(context.Context) (int, string, error) {
+		cancel()
+		return 0, "", waiter.ErrNotFound
+	})
+	if err != nil {
+		t.Error(err)
+	}
+}
+
 // Under an errgroup a context's cause is a sibling's error, and net/http
 // returns that cause as its own.
 func TestMarksOnTheContextsCauseSayNothing(t *testing.T) {

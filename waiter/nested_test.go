@@ -27,7 +27,10 @@ func TestNestedWaitsDoNotMultiplyRetries(t *testing.T) {
 	}
 
 	calls = 0
-	_, err = waiter.Once(t.Context(), p, waiter.Op[int]{Call: inner, Idempotent: true})
+	_, err = waiter.Once(t.Context(), p, waiter.Op[int]{
+		Call: inner, Idempotent: true,
+		Find: func(context.Context) (int, error) { return 0, waiter.ErrNotFound },
+	})
 	if endsWith(t, err, waiter.ErrOutcomeUnknown); calls != 3 {
 		t.Errorf("an idempotent Once around Get made %d calls, want 3", calls)
 	}

@@ -115,7 +115,7 @@ func TestGoexitIsNeverASuccess(t *testing.T) {
 		return 1, nil
 	}
 	p := waiter.Policy{RetryIf: func(error) bool { return true }}
-	if _, err := waiter.Get(t.Context(), p, exit); err == nil || !strings.Contains(err.Error(), "without returning") {
+	if _, err := waiter.Get(t.Context(), p, exit); err == nil || !strings.HasPrefix(err.Error(), "the callback ended") {
 		t.Errorf("Get: %v", err)
 	}
 	_, err := waiter.Once(t.Context(), p, waiter.Op[int]{Call: exit, Idempotent: true})

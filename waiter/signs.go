@@ -3,6 +3,8 @@ package waiter
 import (
 	"reflect"
 	"time"
+
+	"github.com/settle/settle/internal/carry"
 )
 
 // signs are what a callback's error says about its call.
@@ -50,6 +52,10 @@ func signsOf(err, cause error) signs {
 		return signs{}
 	case *marked:
 		return e.apply(signsOf(e.err, cause))
+	case carry.Inconclusive:
+		s := signsOf(e.Inconclusive(), cause)
+		s.absent, s.lost = false, s.lost || s.absent
+		return s
 	case *Error:
 		s := innerSigns(e.Reason)
 		if e.Running {

@@ -64,5 +64,9 @@ type Doubt struct {
 	Err     error
 }
 
+// Inconclusive is an error that means what the error inside it does, except that
+// it never shows a resource to be absent.
+type Inconclusive interface{ Inconclusive() error }
+
 // Limiter is waiter.Limiter.
 type Limiter interface{ Wait(context.Context) error }

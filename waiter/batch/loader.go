@@ -4,6 +4,7 @@ import (
 	"context"
 	"log"
 	"maps"
+	"reflect"
 	"runtime/debug"
 	"slices"
 	"sync"
@@ -57,9 +58,10 @@ func New[K comparable, V any](every time.Duration, maxKeys int, list func(contex
 // the value. Get blocks until list returns, or until ctx ends; it then returns
 // ctx.Err() at once, and does not wait for list.
 //
-// If list fails, all its callers get its error, with its marks. That error never
-// reads as "not found", since it does not say which key is missing: one that
-// would is tried again by a wait, and does not match ErrNotFound.
+// If list fails, all its callers get its error, wrapped, with its marks. That error
+// does not say which key is missing, so it matches neither ErrNotFound nor a
+// NotFoundError, and a wait tries it again if it would have. For the same reason,
+// never read an API's own "not found" in it as the key's absence.
 //
 // If list panics, each of its callers panics with a [*waiter.PanicError]. If all
 // have left, the panic is logged.
@@ -102,8 +104,8 @@ func (l *Loader[K, V]) check(key K) error {
 		return invalid("batch.New's every is not positive")
 	case l.maxKeys <= 0:
 		return invalid("batch.New's maxKeys is not positive")
-	case key != key: //nolint:gocritic // true of a NaN
-		return invalid("the key is not equal to itself, so no map can hold its value")
+	case !reflect.ValueOf(&key).Elem().Comparable() || key != key: //nolint:gocritic // true of a NaN
+		return invalid("the key is not comparable or not equal to itself, so no map can hold its value")
 	}
 	return nil
 }
@@ -164,8 +166,9 @@ func (l *Loader[K, V]) run(ctx context.Context, b *batch[K, V]) {
 	}
 	defer l.finish(b)
 	b.err = supervise.ErrGoexit // unless list returns
-	values, err := l.list(ctx, keys)
-	b.values, b.err = values, withoutNotFound(err)
+	if b.values, b.err = l.list(ctx, keys); b.err != nil {
+		b.err = &inconclusive{b.err}
+	}
 }
 
 // seal closes b to new callers, and returns the keys that are still wanted.

@@ -362,6 +362,13 @@ func TestBadArguments(t *testing.T) {
 	}
 }
 
+func TestKeyThatCannotBeComparedIsInvalid(t *testing.T) {
+	loader := batch.New(ms, 1, func(context.Context, []any) (map[any]int, error) { return nil, nil })
+	if _, err := loader.Get(t.Context(), []int{1}); !errors.Is(err, waiter.ErrInvalid) {
+		t.Errorf("Get = %v", err)
+	}
+}
+
 func TestCapSleepsShortensTheCollecting(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		waitertest.CapSleeps(t, ms)

@@ -22,6 +22,12 @@ import (
 )
 
 // A wait for a key to be gone meets a list that always fails.
+// An awsV1Error has no Unwrap.
+type awsV1Error []error
+
+func (awsV1Error) Error() string       { return "batch failed" }
+func (e awsV1Error) OrigErrs() []error { return e }
+
 func TestListErrorKeepsItsMarksButNotFound(t *testing.T) {
 	cause := &fs.PathError{Op: "list", Path: "servers", Err: errors.New("no")}
 	const s = time.Second
@@ -36,6 +42,8 @@ func TestListErrorKeepsItsMarksButNotFound(t *testing.T) {
 		{"lost reply", fmt.Errorf("%w: %w", cause, io.EOF), []time.Duration{0, s}},
 		{"marked not found", waiter.NotFound(cause), []time.Duration{0, s}},
 		{"wraps not found", fmt.Errorf("%w: %w", cause, waiter.ErrNotFound), []time.Duration{0, s}},
+		{"not found where only a wait looks", errors.Join(cause, awsV1Error{waiter.ErrNotFound}), []time.Duration{0, s}},
+		{"package retry's not found", &retry.NotFoundError{LastError: cause}, []time.Duration{0}},
 		{"not found over retry after", waiter.NotFound(waiter.RetryAfter(cause, 9*s)), []time.Duration{0, 9 * s}},
 		{"not found under retry after", waiter.RetryAfter(waiter.NotFound(cause), 9*s), []time.Duration{0, 9 * s}},
 		{"not found over a lost reply", waiter.NotFound(errors.Join(cause, io.EOF)), []time.Duration{0, s}},
@@ -59,7 +67,7 @@ func TestListErrorKeepsItsMarksButNotFound(t *testing.T) {
 					}
 					return 0, state, err
 				})
-				if errors.Is(err, waiter.ErrNotFound) || !errors.Is(err, cause) || !errors.As(err, new(*fs.PathError)) {
+				if errors.Is(err, waiter.ErrNotFound) || errors.As(err, new(*retry.NotFoundError)) || !errors.Is(err, cause) || !errors.As(err, new(*fs.PathError)) {
 					t.Errorf("Until = %v, want list's error without ErrNotFound", err)
 				}
 				if diff := cmp.Diff(tt.want, calls); diff != "" {

@@ -232,3 +232,65 @@ func TestLateResponse(t *testing.T) {
 		})
 	}
 }
+
+func TestUnsentRequestDoesNotVouchForTheChangeBeforeIt(t *testing.T) {
+	for _, second := range []string{"GET", "PUT"} {
+		synctest.Test(t, func(t *testing.T) {
+			client, base := stubbed(quick, reply(201))
+			_, err := waiter.Do(t.Context(), waiter.Policy{AttemptTimeout: time.Second, MaxAttempts: 3}, func(ctx context.Context) (string, error) {
+				_, _ = call(client, "POST", stubURL)(ctx)
+				<-ctx.Done()
+				return call(client, second, stubURL)(ctx)
+			})
+			if outcome(err) != "unknown" || base.attempts != 1 {
+				t.Errorf("%s: %d requests, and then: %v", second, base.attempts, err)
+			}
+		})
+	}
+}
+
+func TestConflictAfterAHiddenAttemptIsInDoubt(t *testing.T) {
+	resending, _ := stubbed(quick, traced(2, reply(409)))
+	inner, _ := stubbed(quick, fail(io.EOF), reply(409))
+	stacked := &http.Client{Transport: &httpretry.Transport{Base: inner.Transport}}
+	for sort, client := range map[string]*http.Client{"POST": resending, "PUT": stacked} {
+		if _, err := waiter.Do(t.Context(), quick, call(client, sort, stubURL)); outcome(err) != "unknown" {
+			t.Errorf("%s: %v", sort, err)
+		}
+	}
+}
+
+func TestAbsurdHintEndsAWaitWithNoDeadline(t *testing.T) {
+	for hint, want := range map[string]string{"86400": "200 reply", "1767225600": "429 reply"} {
+		synctest.Test(t, func(t *testing.T) {
+			client, _ := stubbed(quick, reply(429, "Retry-After", hint), reply(200))
+			if got := do(client, newRequest(t.Context(), "GET", stubURL)); got != want {
+				t.Errorf("Retry-After %s: %s, want %s", hint, got, want)
+			}
+		})
+	}
+}
+
+// net/http sets a response's Trailer on the goroutine that reads its body to the end.
+func TestTrailerArrivesWithTheCallersEOF(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		client, _ := stubbed(quick, func(*http.Request) (*http.Response, error) {
+			resp := &http.Response{StatusCode: http.StatusServiceUnavailable, Trailer: http.Header{"Reason": nil}}
+			resp.Body = io.NopCloser(readerFunc(func([]byte) (int, error) {
+				resp.Trailer.Set("Reason", "busy")
+				return 0, io.EOF
+			}))
+			return resp, nil
+		})
+		resp, err := client.Do(newRequest(t.Context(), "POST", stubURL))
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer resp.Body.Close()
+		synctest.Wait()
+		before := resp.Trailer.Get("Reason")
+		if _, err := io.ReadAll(resp.Body); err != nil || before != "" || resp.Trailer.Get("Reason") != "busy" {
+			t.Errorf("the trailer was %q before the body and %q after it; error: %v", before, resp.Trailer.Get("Reason"), err)
+		}
+	})
+}

@@ -29,9 +29,13 @@ import (
 // was answered with a redirect or repeated in doubt by a [Transport], the error
 // is [waiter.Ambiguous] and never NotApplied.
 //
+// Check does not know what else the callback has done. If that goes on after a
+// change has succeeded, mark its later errors Ambiguous, or the wait may repeat it all.
+//
 // If err is not nil, Check returns it without credentials or a query string in its
-// text. A failed dial becomes Retryable only for an idempotent method, since the
-// error does not show whether it came after a redirect. A Transport knows.
+// text. A failed dial becomes Retryable only for an idempotent method. It does not
+// show whether it came after a redirect, so without a Transport a change that was
+// applied and then redirected can look as if it was never sent.
 func Check(resp *http.Response, err error) error {
 	switch {
 	case err != nil:
@@ -102,8 +106,7 @@ func newStatusError(resp *http.Response) error {
 	// resp.Status is the server's text, which could echo anything.
 	text := strings.TrimSpace(fmt.Sprintf("HTTP %d %s", resp.StatusCode, http.StatusText(resp.StatusCode)))
 	if req := resp.Request; req != nil && req.URL != nil {
-		place := url.URL{Scheme: req.URL.Scheme, Host: req.URL.Host, Path: req.URL.Path, RawPath: req.URL.RawPath}
-		text += " from " + strings.TrimSpace(req.Method+" "+place.String())
+		text += " from " + strings.TrimSpace(req.Method+" "+place(req.URL))
 	}
 	return &statusError{text, resp.StatusCode}
 }

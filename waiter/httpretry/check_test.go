@@ -139,3 +139,17 @@ func TestNoSecretInErrorsOrEvents(t *testing.T) {
 		}
 	})
 }
+
+func TestSecretsLeaveAnOddURL(t *testing.T) {
+	client := &http.Client{Transport: failingDial(errRefused)}
+	for _, address := range []string{
+		"http://user:SECRET/x@api.invalid/x",
+		"http://user:a SECRET@api.invalid/x",
+		"http://api.invalid/100% done?sig=SECRET",
+		"http://api.invalid/a#access_token=SECRET",
+	} {
+		if err := httpretry.Check(client.Get(address)); err == nil || strings.Contains(err.Error(), "SECRET") { //nolint:bodyclose // there is none
+			t.Errorf("%s: %v", address, err)
+		}
+	}
+}

@@ -15,23 +15,23 @@
 //
 // Any other response is returned at once. When attempts or time run out on a
 // status, the last response is returned with a nil error; a cancellation gives
-// an error. When they run out after a change got no reply, even an idempotent
-// one, the error is [waiter.ErrOutcomeUnknown]. So is any error in following the
-// redirect that answered a change.
+// an error. Any error after a change got no reply, even an idempotent one, is
+// [waiter.ErrOutcomeUnknown]. So is any error in following the redirect that
+// answered a change. If a response comes after such a doubt, only [Check] shows it.
 //
 // A request with a body but no GetBody is repeated only if it was never sent or
 // was refused with 408, 425 or 429, and none of the body was read.
 //
 // No repeat starts sooner than the server asks in Retry-After (seconds or a date),
-// Retry-After-Ms or X-Ms-Retry-After-Ms. If that is past the deadline, the
-// response is returned at once. Without a deadline, the server can ask for any time.
+// Retry-After-Ms or X-Ms-Retry-After-Ms. If that is past the deadline, or more
+// than a day away, the response is returned at once.
 //
 // # Inside a wait
 //
 // A wait around a Transport does not repeat the Transport's errors, so retries
-// do not multiply. If nothing was ever sent, the error is marked
-// [waiter.NotApplied]. Any other error after which the Transport gave up leaves
-// a change in doubt, for [waiter.Op].Find to settle.
+// do not multiply. If a change was never sent and its context has not ended, the
+// error is marked [waiter.NotApplied]. Any other error after which the Transport
+// gave up leaves the wait in doubt, for [waiter.Op].Find to settle.
 //
 // Read the response's body inside the callback, whose context ends with the wait.
 //

@@ -54,7 +54,8 @@ func (x *exchange) wait(p waiter.Policy) (err error) {
 func (x *exchange) attempt(ctx context.Context) (*http.Response, error) {
 	x.attempts++
 	body, err := x.body.next()
-	if x.cause = redact(err); err != nil {
+	x.cause = redact(err)
+	if err != nil {
 		return nil, waiter.NotApplied(x.cause)
 	}
 
@@ -65,7 +66,7 @@ func (x *exchange) attempt(ctx context.Context) (*http.Response, error) {
 	var tr trace
 	resp, err := send(ctx, x.base, x.req, body, &tr)
 	if err == nil {
-		return x.answered(resp, tr.resent() && hasKey(x.req))
+		return x.answered(resp, tr.resent())
 	}
 
 	x.cause = redact(err)
@@ -106,16 +107,18 @@ func (x *exchange) setAside() *http.Response {
 // answered judges an attempt's response. If Base has replayed the request on its
 // own, an earlier copy may have been applied whatever this one's status says.
 func (x *exchange) answered(resp *http.Response, replayed bool) (*http.Response, error) {
-	x.last, resp.Request = resp, x.req
 	change := x.kind != read
-	if x.doubt = x.doubt || change && (replayed || resp.StatusCode/100 == 3); x.doubt {
+	x.doubt = x.doubt || hasDoubt(resp.Request) || change && (replayed || resp.StatusCode/100 == 3)
+	x.last, resp.Request = resp, x.req
+	if x.doubt {
 		resp.Request = withDoubt(x.req)
 	}
-	if !isRefusal(resp.StatusCode) && !isFault(resp.StatusCode) {
+	repeatable := isRefusal(resp.StatusCode) || isFault(resp.StatusCode)
+	if !repeatable || retryAfter(resp.Header, time.Now()) > longestHint {
 		return resp, nil
 	}
 
-	resp.Body = newReadAhead(resp.Body)
+	x.last = readingAhead(resp)
 	x.doubt = x.doubt || change && isFault(resp.StatusCode)
 	if x.body.spent() && isRefusal(resp.StatusCode) {
 		return nil, waiter.NotApplied(newStatusError(resp))
@@ -140,6 +143,9 @@ func (x *exchange) result(err error) (*http.Response, error) {
 	case followsChange(x.req):
 		e := &waiter.Error{Reason: waiter.ErrOutcomeUnknown, LastErr: cmp.Or(x.cause, err), Attempts: x.attempts, Elapsed: time.Since(x.start)}
 		err = carry.WithNotes(e, carry.Notes{Awaited: "the redirect that answered the change to be followed"})
+	case x.kind == read || x.req.Context().Err() != nil:
+		// A wait would take the mark for its whole callback, which may have made a
+		// change before it came to this request.
 	case !x.sent && x.req.Response == nil:
 		err = waiter.NotApplied(err)
 	}

@@ -1,6 +1,12 @@
 package httpretry
 
-import "regexp"
+import (
+	"errors"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+)
 
 // secrets match the parts of an error's text that may hold one, each after a
 // group that stays. The text is all there is to go by: net/http, Base and the
@@ -18,6 +24,14 @@ func redact(err error) error {
 		return nil
 	}
 	text := err.Error()
+	var failed *url.Error
+	if errors.As(err, &failed) {
+		if u, err := url.Parse(failed.URL); err != nil || failed.Op == "parse" {
+			text = strings.ReplaceAll(text, failed.Error(), "the URL is malformed") // the reason quotes it
+		} else {
+			text = strings.ReplaceAll(text, strconv.Quote(failed.URL), strconv.Quote(place(u)))
+		}
+	}
 	for _, secret := range secrets {
 		text = secret.ReplaceAllString(text, "$1")
 	}
@@ -25,6 +39,11 @@ func redact(err error) error {
 		return err
 	}
 	return &reworded{text, err}
+}
+
+// place returns the parts of u that hold no secret.
+func place(u *url.URL) string {
+	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path, RawPath: u.RawPath}).String()
 }
 
 // A reworded is err with another text.

@@ -1,7 +1,9 @@
 package httpretry
 
 import (
+	"errors"
 	"io"
+	"net/http"
 	"sync"
 	"time"
 )
@@ -44,6 +46,7 @@ const (
 type readAhead struct {
 	body      io.ReadCloser
 	closeBody func() error
+	atEnd     func() // called by Read
 	giveUp    time.Time
 
 	chunks chan []byte // has room for all, and is closed after the last
@@ -52,16 +55,21 @@ type readAhead struct {
 	rest   []byte // of the chunk that Read is on
 }
 
-func newReadAhead(body io.ReadCloser) *readAhead {
+// readingAhead returns a copy of resp with a readAhead for its body. net/http
+// writes resp's Trailer when the body ends, so the copy gets it only from Read.
+func readingAhead(resp *http.Response) *http.Response {
+	ahead := *resp
 	r := &readAhead{
-		body:      body,
-		closeBody: sync.OnceValue(body.Close),
+		body:      resp.Body,
+		closeBody: sync.OnceValue(resp.Body.Close),
+		atEnd:     func() { ahead.Trailer = resp.Trailer },
 		giveUp:    time.Now().Add(aheadPatience),
 		chunks:    make(chan []byte, aheadReads),
 		done:      make(chan struct{}),
 	}
+	ahead.Body, ahead.Trailer = r, resp.Trailer.Clone()
 	go r.fill()
-	return r
+	return &ahead
 }
 
 func (r *readAhead) fill() {
@@ -78,7 +86,12 @@ func (r *readAhead) fill() {
 	}
 }
 
-func (r *readAhead) Read(p []byte) (int, error) {
+func (r *readAhead) Read(p []byte) (n int, err error) {
+	defer func() {
+		if errors.Is(err, io.EOF) {
+			r.atEnd()
+		}
+	}()
 	for len(r.rest) == 0 {
 		chunk, ok := <-r.chunks
 		switch {
@@ -90,7 +103,7 @@ func (r *readAhead) Read(p []byte) (int, error) {
 			return r.body.Read(p)
 		}
 	}
-	n := copy(p, r.rest)
+	n = copy(p, r.rest)
 	r.rest = r.rest[n:]
 	return n, nil
 }

@@ -9,6 +9,10 @@ import (
 	"github.com/settle/settle/waiter"
 )
 
+// longestHint is the most that a Transport waits because it is asked to. More is
+// likelier a timestamp sent by mistake, and would hang a request with no deadline.
+const longestHint = 24 * time.Hour
+
 // retryAfter returns how long a response with header h, received at now, asks
 // its client to wait. It is zero if there is no hint that makes sense.
 func retryAfter(h http.Header, now time.Time) time.Duration {

@@ -59,7 +59,7 @@ func TestTable(t *testing.T) {
 		{streams, "abort 200", "unknown", 1},
 
 		{"POST", "303 503 200", "200 reply 3", 3},
-		{"POST", "307 429 200", "200 reply 3", 3},
+		{"POST", "307 refuse 200", "200 reply 3", 3},
 		{"POST", "303 refuse", "unknown", 5},
 		{"POST", "303 303 nohost", "unknown", 3},
 		{"GET", "302 nohost", "no host", 2},

@@ -17,7 +17,8 @@ type Transport struct {
 	//
 	// The hooks of [net/http/httptrace] tell whether a request was sent. With a Base
 	// that calls none, only a failed dial or look-up and an invalid request count
-	// as never sent.
+	// as never sent. Any other error of Base is a lost reply, so put what can fail
+	// before sending, such as fetching a token, around the Transport instead.
 	Base http.RoundTripper
 
 	// Policy sets the limits and the pace. With neither Timeout nor MaxAttempts,
@@ -32,7 +33,9 @@ type Transport struct {
 	// with an Idempotency-Key header. The Transport never adds that header.
 	//
 	// Whatever Idempotent says, an [http.Transport] may itself resend a request
-	// that has such a key or one of the first four methods.
+	// that has such a key or one of the first four methods, and over HTTP/2 any
+	// that the server refuses or resets with PROTOCOL_ERROR. [Check] then holds a
+	// change's failure in doubt.
 	Idempotent func(*http.Request) bool
 }
 

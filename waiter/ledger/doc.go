@@ -31,9 +31,10 @@
 // response.
 //
 // A result cannot be stored if the disk fails, or if JSON would mangle it: it does
-// not encode, does not decode, encodes differently the second time, comes back as
-// another type, or is a struct whose data is all unexported. This process still
-// gets the result. The entry stays in doubt, and its LastErr says why.
+// not encode or decode, an exported field comes back with another value or type, or
+// it holds a struct whose data is all unexported. This process still gets the
+// result. The entry stays in doubt, with the reason in its LastErr. A mangled one
+// does so until Forget.
 //
 // # Disk format
 //

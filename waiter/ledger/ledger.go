@@ -85,8 +85,9 @@ func (l *Ledger) Forget(key string) error {
 }
 
 // Drain blocks until the operations that are running now have ended and their
-// outcomes are recorded. That covers each [Once] under way and each call that one
-// left running. Some may end in doubt: see [Ledger.Unsettled].
+// outcomes are recorded. That covers each [Once] under way, each that queues behind
+// one meanwhile, and each call that one left running. Some may end in doubt: see
+// [Ledger.Unsettled].
 //
 // If ctx ends first, the error matches ctx's.
 func (l *Ledger) Drain(ctx context.Context) error {

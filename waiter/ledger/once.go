@@ -14,7 +14,8 @@ const maxKeyLen = 64 << 10
 // Once is [waiter.Once] for the operation that key names in l.
 //
 //   - If the operation has succeeded, Once returns its result and makes no call,
-//     even if ctx has ended. A result that is not a T gives [waiter.ErrInvalid].
+//     even if ctx has ended. A result that is not a T gives [waiter.ErrInvalid]. The
+//     disk records no type, so a later run checks only that its JSON fits a T.
 //   - If it is in doubt, Once starts in doubt: it repeats an Idempotent Call, or
 //     polls Find, or with neither returns [waiter.ErrOutcomeUnknown].
 //   - If it is running, Once waits for its turn, and that time counts towards
@@ -26,11 +27,14 @@ const maxKeyLen = 64 << 10
 // A call left running keeps the key's turn until it ends, and its outcome is then
 // recorded. A panic or [runtime.Goexit] in Call leaves the operation in doubt.
 //
-// The limit does not interrupt a write to the disk.
+// Each caller keeps to its own Policy, and hears neither the RetryAfter nor the
+// value that came beside another's error. The limit does not interrupt a write
+// to the disk.
 func Once[T any](ctx context.Context, l *Ledger, key string, p waiter.Policy, op waiter.Op[T]) (T, error) {
 	if err := check(l, key, p, op); err != nil {
 		return refuse[T](err)
 	}
+	l.catchUp(key)
 	o := l.join(key)
 	select {
 	case o.turn <- struct{}{}:

@@ -15,8 +15,8 @@ type operation struct {
 	turn   chan struct{} // full while a caller has the turn; the others queue to send
 
 	mu      sync.Mutex // held across writes to the disk, but never across a callback
-	record  record     // its State is the one on disk
-	erasing bool       // unless this is set: a removal failed, perhaps halfway
+	record  record     // its State is the one on disk, unless erasing is set
+	erasing bool       // a removal of the file failed, perhaps halfway
 	result  *result    // set once the operation is known to have succeeded
 	since   time.Time  // when a Call last ended, or else when the ledger was opened
 	dropped bool       // no longer in the ledger, though its callers may still read it

@@ -3,10 +3,8 @@ package ledger
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"reflect"
-	"slices"
 )
 
 // A result is the value of a success. It never changes.
@@ -30,7 +28,7 @@ func valueOf[T any](key string, res *result) (T, error) {
 	}
 	var value T
 	var err error
-	if res.json == nil {
+	if res.value != nil {
 		err = fmt.Errorf("it is of type %v", reflect.TypeOf(res.value).Elem())
 	} else {
 		value, err = decode[T](res.json)
@@ -43,9 +41,6 @@ func valueOf[T any](key string, res *result) (T, error) {
 }
 
 // encode returns value as JSON, unless a later run would get back something else.
-//
-// Deep equality would ask too much: it fails for a time.Time, and for the private
-// bookkeeping in every cloud SDK's responses.
 func encode[T any](value T) ([]byte, error) {
 	data, err := json.Marshal(&value)
 	if err != nil {
@@ -55,14 +50,8 @@ func encode[T any](value T) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if was, is := reflect.TypeOf(value), reflect.TypeOf(back); was != is {
-		return nil, fmt.Errorf("JSON would turn its type from %v into %v", was, is)
-	}
-	if string(data) == "{}" && allUnexported(value) {
-		return nil, fmt.Errorf("%T has no exported field for JSON to keep", value)
-	}
-	if again, err := json.Marshal(&back); err != nil || !bytes.Equal(again, data) {
-		return nil, errors.New("JSON would change its value")
+	if err := compare(reflect.ValueOf(&value), reflect.ValueOf(&back), 0); err != nil {
+		return nil, err
 	}
 	return data, nil
 }
@@ -80,16 +69,6 @@ func decode[T any](data []byte) (T, error) {
 	strict := json.NewDecoder(bytes.NewReader(data))
 	strict.DisallowUnknownFields()
 	return value, strict.Decode(&scratch)
-}
-
-// allUnexported reports whether value is a struct with data, none of it exported.
-func allUnexported(value any) bool {
-	if _, ok := value.(interface{ ProtoMessage() }); ok {
-		return false // an empty message, whose fields are only bookkeeping
-	}
-	v := indirect(value)
-	return v.Kind() == reflect.Struct && !v.IsZero() &&
-		!slices.ContainsFunc(reflect.VisibleFields(v.Type()), reflect.StructField.IsExported)
 }
 
 func indirect(value any) reflect.Value {

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"net"
+	"net/url"
 	"strings"
 	"testing"
 	"time"
@@ -16,6 +18,17 @@ type bucket struct {
 	ID   string
 	Size int64
 }
+
+type Subnet struct{ ID string }
+
+type twins struct {
+	bucket
+	Subnet
+}
+
+type readOnly struct{ IDs []string }
+
+func (readOnly) MarshalJSON() ([]byte, error) { return []byte("{}"), nil }
 
 type hidden struct{ id string }
 
@@ -43,12 +56,18 @@ func TestResultSurvivesARestart(t *testing.T) {
 	t.Run("large number", survives(bucket{"<é>\n", math.MaxInt64}))
 	t.Run("bytes", survives([]byte{0, 0xff}))
 	t.Run("time", survives(time.Now()))
+	t.Run("nested", survives(map[string][]*bucket{"a": {{ID: "b"}, nil}}))
+	t.Run("encodes itself", survives(net.ParseIP("192.0.2.1")))
 	t.Run("raw JSON", survives(json.RawMessage(`{"a":[1,2]}`)))
 }
 
 func TestPrivateBookkeepingDoesNotKeepAResultFromBeingStored(t *testing.T) {
 	l := open(t, t.TempDir())
-	succeed(t, l, "SDK response", struct{ Metadata hidden }{hidden{"request"}})
+	succeed(t, l, "SDK response", struct{ ResultMetadata hidden }{hidden{"request"}})
+	succeed(t, l, "left out on purpose", struct {
+		Raw  chan int `json:"-"`
+		Tags []string `json:",omitempty"`
+	}{make(chan int), []string{}})
 	succeed(t, l, "protocol buffer", &emptyMessage{sizeCache: 1})
 	wantUnsettled(t, l)
 }
@@ -77,8 +96,14 @@ func TestResultThatJSONWouldMangleStaysInDoubt(t *testing.T) {
 	t.Run("does not decode", staysInDoubt(struct{ S fmt.Stringer }{time.Second}, "cannot unmarshal"))
 	t.Run("changes type", staysInDoubt[any](bucket{ID: "b"}, "map[string]"))
 	t.Run("all unexported", staysInDoubt(&hidden{"b"}, "no exported field"))
-	t.Run("not UTF-8", staysInDoubt("\xff", "change its value"))
-	t.Run("loses digits", staysInDoubt(struct{ N any }{int64(math.MaxInt64)}, "change its value"))
+	t.Run("not UTF-8", staysInDoubt("\xff", "change a value"))
+	t.Run("loses digits", staysInDoubt(struct{ N any }{int64(math.MaxInt64)}, "int64 into a float64"))
+	t.Run("in a map", staysInDoubt(&map[string]any{"id": 12345678}, "int into a float64"))
+	t.Run("a map's key", staysInDoubt(&map[string]int{"\xff": 1}, "change a value"))
+	t.Run("unexported in a slice", staysInDoubt(&[]hidden{{"b"}}, "no exported field"))
+	t.Run("a password", staysInDoubt(&url.URL{User: url.UserPassword("u", "p")}, "User: url.Userinfo"))
+	t.Run("fields of one name", staysInDoubt(twins{bucket{ID: "b"}, Subnet{"s"}}, "ID: JSON would change"))
+	t.Run("left out by MarshalJSON", staysInDoubt(&readOnly{[]string{"a"}}, "IDs: JSON would change"))
 }
 
 func TestLedgerInMemoryKeepsAnyValue(t *testing.T) {
@@ -95,13 +120,14 @@ func TestResultOfAnotherTypeIsAnErrorAndNoNewCall(t *testing.T) {
 	l := open(t, dir)
 	succeed(t, l, "k", bucket{"b", 1})
 	type grown struct{ ID, Region string }
-	for range 2 {
-		_, err := recall[int](t, l, "k")
-		wantErr(t, err, waiter.ErrInvalid, `"k" has already succeeded`, "int")
-		_, err = recall[*struct{ Name string }](t, l, "k")
-		wantErr(t, err, waiter.ErrInvalid, `"k" has already succeeded`, "ID")
-		wantResult(t, l, "k", grown{ID: "b"})
-		wantResult(t, l, "k", bucket{"b", 1})
-		l = reopen(t, l, dir)
-	}
+	_, err := recall[grown](t, l, "k")
+	wantErr(t, err, waiter.ErrInvalid, `"k" has already succeeded`, "bucket")
+
+	l = reopen(t, l, dir)
+	_, err = recall[int](t, l, "k")
+	wantErr(t, err, waiter.ErrInvalid, `"k" has already succeeded`, "int")
+	_, err = recall[*struct{ Name string }](t, l, "k")
+	wantErr(t, err, waiter.ErrInvalid, `"k" has already succeeded`, "ID")
+	wantResult(t, l, "k", grown{ID: "b"}) // a later build may have changed the type
+	wantResult(t, l, "k", bucket{"b", 1})
 }

@@ -46,7 +46,8 @@ func takeTurn[T any](ctx context.Context, o *operation, p waiter.Policy, op wait
 	}
 	o.mu.Unlock()
 
-	if t.refusal = o.ledger.checkOpen(); t.refusal != nil {
+	t.refusal = o.ledger.checkOpen()
+	if t.refusal != nil {
 		p.Timeout = -1 // rather than sleep before a call that will be refused
 	}
 	op.Call = t.watch(op.Call, true)

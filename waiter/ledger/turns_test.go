@@ -230,6 +230,10 @@ func TestLedgerIsNeverBehindAwait(t *testing.T) {
 	for _, check := range []func(*testing.T, *ledger.Ledger){
 		func(t *testing.T, l *ledger.Ledger) { wantUnsettled(t, l) },
 		func(t *testing.T, l *ledger.Ledger) { must(t, l.Forget("k")) },
+		func(t *testing.T, l *ledger.Ledger) {
+			_, err := ledger.Once(background, l, "k", waiter.Policy{Timeout: -1}, never[int](t))
+			must(t, err)
+		},
 		func(t *testing.T, l *ledger.Ledger) { must(t, l.Close()); wantUnsettled(t, l) },
 	} {
 		for range 50 {
