@@ -49,9 +49,18 @@ func measureCosts(t *testing.T, attempts int) []cost {
 		}
 		return float64(time.Since(start)) / float64(waits)
 	})
+
+	// A machine's speed drifts between rounds, so each sample counts only as a
+	// ratio to the SDK's of the same round.
+	itself := func(x float64) float64 { return x }
+	sdkNanos := median(samples[0], itself)
 	costs := make([]cost, len(libraries))
 	for i, lib := range libraries {
-		costs[i] = cost{allocsPerWait(t, lib, attempts), median(samples[i], func(nanos float64) float64 { return nanos })}
+		ratios := make([]float64, costRounds)
+		for round := range ratios {
+			ratios[round] = samples[i][round] / samples[0][round]
+		}
+		costs[i] = cost{allocsPerWait(t, lib, attempts), sdkNanos * median(ratios, itself)}
 	}
 	return costs
 }

@@ -10,7 +10,7 @@ import (
 // How often each timing is repeated. Every round takes all the libraries in turn,
 // so that a noisy moment costs each of them one sample, which the median drops.
 const (
-	costRounds     = 41
+	costRounds     = 101
 	crowdRounds    = 3
 	marathonRounds = 3
 )
