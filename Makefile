@@ -9,6 +9,8 @@ each = @set -e; for module in $(MODULES); do echo "== $$module: $(1)"; (cd $$mod
 
 .PHONY: test lint e2e demo bench
 
+# The race detector would otherwise sleep a second after each package.
+test: export GORACE = atexit_sleep_ms=0
 test:
 	$(call each,go test -race ./...)
 
