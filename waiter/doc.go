@@ -38,7 +38,7 @@
 //     or HTTP/2 stream (but not a failed dial or DNS look-up), an
 //     HTTPStatusCode() int of 500, 502 or 504, or a gRPC status of Unavailable,
 //     DeadlineExceeded, Canceled or Internal; or
-//   - may hide a success: an HTTPStatusCode() of 2xx, an [net/http.Client] error
+//   - may hide a success: an HTTPStatusCode() of 2xx, a [net/http.Client] error
 //     that does not show that nothing was sent, a gRPC status of Unknown or
 //     DataLoss, or a gRPC reply that was too large. A read returns these as they are.
 //
