@@ -75,6 +75,7 @@ func (c caller) context() (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	if c.ctxEnds == 0 {
 		cancel(errShutdown)
+		return ctx, func() {}
 	}
 	timer := time.AfterFunc(c.ctxEnds, func() { cancel(errShutdown) })
 	return ctx, func() { timer.Stop(); cancel(nil) }

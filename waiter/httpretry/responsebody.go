@@ -125,11 +125,13 @@ func (r *readAhead) Close() error {
 
 // stopsWithin blocks until fill has ended or d has passed, and reports whether it has.
 func (r *readAhead) stopsWithin(d time.Duration) bool {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-r.done:
-	case <-timer.C:
+	if d > 0 {
+		timer := time.NewTimer(d)
+		defer timer.Stop()
+		select {
+		case <-r.done:
+		case <-timer.C:
+		}
 	}
 	// With both ready, select picks by chance.
 	select {

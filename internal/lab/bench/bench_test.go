@@ -12,6 +12,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"go.uber.org/goleak"
+
+	_ "github.com/settle/settle/internal/onethread"
 )
 
 func TestMain(m *testing.M) {

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"go.uber.org/goleak"
+
+	_ "github.com/settle/settle/internal/onethread"
 )
 
 func TestMain(m *testing.M) {
