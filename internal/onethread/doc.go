@@ -1,5 +1,5 @@
-// Package onethread, when imported, runs a test binary that has the race
-// detector on one thread.
+// Package onethread keeps a test binary that imports it on one thread, if that
+// binary has the race detector.
 //
 // The timers of a [testing/synctest] bubble share one context in the detector,
 // which crashes if two of them fire at once (https://go.dev/issue/78156). That
