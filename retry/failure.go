@@ -54,7 +54,7 @@ func (w *wait) stillRunning() error {
 func (w *wait) judgeLate() (any, error) {
 	call := w.runner.Result()
 	if call.Panic != nil {
-		return nil, panicOf(call.Panic)
+		return nil, supervise.PanicAs[waiter.PanicError](call.Panic)
 	}
 	result, ended, err := w.weigh(call)
 	switch {

@@ -57,7 +57,7 @@ func (w *wait) run(ctx context.Context, refresh supervise.Callback[sighting]) (a
 		}
 		call := w.runner.Result()
 		if call.Panic != nil {
-			panic(panicOf(call.Panic))
+			panic(supervise.PanicAs[waiter.PanicError](call.Panic))
 		}
 		result, ended, err := w.weigh(call)
 		if leftRunning(err) { // by an inner wait, whose result is not this one's
@@ -135,11 +135,4 @@ func (w *wait) warn() {
 	w.warned = true
 	log.Printf("[WARN] WaitForState timeout after %s", w.conf.Timeout)
 	log.Printf("[WARN] WaitForState starting %s refresh grace period", supervise.DefaultGrace)
-}
-
-func panicOf(p *supervise.Panic) *waiter.PanicError {
-	if inner, ok := p.Value.(*waiter.PanicError); ok {
-		return inner
-	}
-	return (*waiter.PanicError)(p)
 }

@@ -136,10 +136,7 @@ func (w *wait[T]) collect() *PanicError {
 	a := &w.answer
 	a.Result = w.runner.Result()
 	if a.Panic != nil {
-		if inner, ok := a.Panic.Value.(*PanicError); ok {
-			return inner
-		}
-		return (*PanicError)(a.Panic)
+		return supervise.PanicAs[PanicError](a.Panic)
 	}
 	a.signs, a.retryIf, a.lastCall = signsOf(a.Err, a.Cause), w.policy.RetryIf, w.policy.spent(w.calls)
 	if a.step != find {

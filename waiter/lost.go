@@ -6,8 +6,9 @@ import (
 	"net"
 	"net/url"
 	"slices"
-	"strings"
 	"syscall"
+
+	"github.com/settle/settle/internal/neterr"
 )
 
 // The functions here look at one error alone, without what it wraps.
@@ -57,15 +58,10 @@ var unsentTexts = []string{
 
 // neverSent reports whether err means that no request went out.
 func neverSent(err error) bool {
-	switch e := err.(type) { //nolint:errorlint // this error alone
-	case *net.DNSError:
-		return true
-	case *net.OpError:
-		return e.Op == "dial" || e.Op == "proxyconnect"
-	case *url.Error:
-		return e.Op == "parse" || e.Err != nil && beginsWithAny(e.Err, unsentTexts)
+	if e, ok := err.(*url.Error); ok { //nolint:errorlint // this error alone
+		return e.Op == "parse" || e.Err != nil && neterr.BeginsWithAny(e.Err, unsentTexts)
 	}
-	return false
+	return neterr.IsFailedDial(err)
 }
 
 // isLost reports whether err's type shows that the server may have acted on a
@@ -81,7 +77,7 @@ func soundsLost(err error) bool {
 	if e, ok := err.(interface{ Timeout() bool }); ok && e.Timeout() {
 		return true
 	}
-	return slices.ContainsFunc(lostErrors, func(lost error) bool { return is(err, lost) }) || beginsWithAny(err, lostTexts)
+	return slices.ContainsFunc(lostErrors, func(lost error) bool { return is(err, lost) }) || neterr.BeginsWithAny(err, lostTexts)
 }
 
 // isSuspect reports whether err can follow a request that the server applied,
@@ -89,7 +85,7 @@ func soundsLost(err error) bool {
 func isSuspect(err error) bool {
 	_, fromClient := err.(*url.Error) //nolint:errorlint // this error alone
 	unreadableSuccess := statusOf(err)/100 == 2
-	return fromClient || unreadableSuccess || beginsWithAny(err, suspectTexts)
+	return fromClient || unreadableSuccess || neterr.BeginsWithAny(err, suspectTexts)
 }
 
 // statusOf returns the HTTP status that err reports, or 0.
@@ -101,9 +97,4 @@ func statusOf(err error) int {
 		return e.StatusCode()
 	}
 	return 0
-}
-
-func beginsWithAny(err error, prefixes []string) bool {
-	text := err.Error()
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }

@@ -42,8 +42,21 @@ type Result[T any] struct {
 // ErrGoexit is the error of a callback that called [runtime.Goexit].
 var ErrGoexit = errors.New("the callback ended its goroutine without returning")
 
-// A Panic is a recovered panic. It converts to a waiter.PanicError.
+// A Panic is a recovered panic.
 type Panic struct {
 	Value any
 	Stack []byte
+}
+
+// PanicAs returns p as an *E, which is waiter.PanicError. If p's value is one
+// already, from an inner wait, it is returned as it is, with the first stack.
+func PanicAs[E ~struct {
+	Value any
+	Stack []byte
+}](p *Panic) *E {
+	if inner, ok := p.Value.(*E); ok {
+		return inner
+	}
+	e := E(*p)
+	return &e
 }

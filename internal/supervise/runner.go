@@ -93,19 +93,25 @@ func (r *Runner[T]) Left() bool { return r.left }
 // whether the call has, and its error. Once Run has returned for the last time,
 // any goroutine may call Wait and Result.
 func (r *Runner[T]) Wait(ctx context.Context) (ended bool, err error) {
-	if r.left {
-		select {
-		case <-r.ended:
-		case <-ctx.Done():
-		}
-		// With both ready, select picks by chance, and an ended call must win.
-		select {
-		case <-r.ended:
-		default:
-			return false, nil
-		}
+	if r.left && !Closes(ctx, r.ended) {
+		return false, nil
 	}
 	return true, r.Result().Err
+}
+
+// Closes blocks until done is closed or ctx ends, and reports whether done is.
+func Closes(ctx context.Context, done <-chan struct{}) bool {
+	select {
+	case <-done:
+	case <-ctx.Done():
+	}
+	// With both ready, select picks by chance, and done must win.
+	select {
+	case <-done:
+		return true
+	default:
+		return false
+	}
 }
 
 // Result returns how the latest call ended. It blocks until the call's

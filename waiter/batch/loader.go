@@ -183,12 +183,8 @@ func (l *Loader[K, V]) seal(b *batch[K, V]) []K {
 
 // finish runs however list ends: by return, panic or Goexit.
 func (l *Loader[K, V]) finish(b *batch[K, V]) {
-	switch v := recover().(type) {
-	case nil:
-	case *waiter.PanicError: // from a wait inside list
-		b.panicked = v
-	default:
-		b.panicked = &waiter.PanicError{Value: v, Stack: debug.Stack()}
+	if v := recover(); v != nil {
+		b.panicked = supervise.PanicAs[waiter.PanicError](&supervise.Panic{Value: v, Stack: debug.Stack()})
 	}
 	b.cancel()
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/settle/settle/internal/carry"
+	"github.com/settle/settle/internal/neterr"
 	"github.com/settle/settle/waiter"
 )
 
@@ -56,7 +57,7 @@ func markError(err error) error {
 	switch {
 	case strings.HasPrefix(failed.Err.Error(), waiter.ErrOutcomeUnknown.Error()) && !errors.Is(err, waiter.ErrOutcomeUnknown):
 		err = &reworded{err.Error(), waiter.ErrOutcomeUnknown} // Client.Timeout kept only the text
-	case isIdempotent(strings.ToUpper(failed.Op)) && inChain(err, isFailedDial) && !isPermanent(err):
+	case isIdempotent(strings.ToUpper(failed.Op)) && inChain(err, neterr.IsFailedDial) && !isPermanent(err):
 		err = waiter.Retryable(err)
 	}
 	return redact(err)

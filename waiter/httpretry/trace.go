@@ -7,9 +7,10 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptrace"
-	"slices"
 	"strings"
 	"sync/atomic"
+
+	"github.com/settle/settle/internal/neterr"
 )
 
 // A trace records how far one attempt got.
@@ -37,7 +38,7 @@ func (t *trace) resent() bool { return t.connections.Load() > 1 }
 func (t *trace) neverSent(err error) bool {
 	switch t.connections.Load() {
 	case 0:
-		return t.unconnected.Load() || inChain(err, isFailedDial) || inChain(err, isInvalidRequest)
+		return t.unconnected.Load() || inChain(err, neterr.IsFailedDial) || inChain(err, isInvalidRequest)
 	case 1:
 		// In TLS 1.3 the client's side of the handshake is done before the server
 		// has looked at its certificate.
@@ -71,16 +72,6 @@ func inChain(err error, test func(error) bool) bool {
 	return false
 }
 
-func isFailedDial(err error) bool {
-	switch e := err.(type) { //nolint:errorlint // inChain unwraps
-	case *net.DNSError:
-		return true
-	case *net.OpError:
-		return e.Op == "dial" || e.Op == "proxyconnect"
-	}
-	return false
-}
-
 // isCertificateAlert reports whether the server refused the client's certificate.
 func isCertificateAlert(err error) bool {
 	e, ok := err.(*net.OpError) //nolint:errorlint // inChain unwraps
@@ -98,7 +89,4 @@ var invalidTexts = []string{
 	"unsupported protocol scheme",
 }
 
-func isInvalidRequest(err error) bool {
-	text := err.Error()
-	return slices.ContainsFunc(invalidTexts, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
-}
+func isInvalidRequest(err error) bool { return neterr.BeginsWithAny(err, invalidTexts) }

@@ -1,6 +1,10 @@
 package ledger
 
-import "context"
+import (
+	"context"
+
+	"github.com/settle/settle/internal/supervise"
+)
 
 // A task is something that can be waited for, by [waiter.Await] among others: one
 // callback, or all the callers of a key. It is a carry.Running.
@@ -14,11 +18,7 @@ func newTask() *task { return &task{done: make(chan struct{})} }
 // Wait blocks until the task or ctx has ended. It reports whether the task has,
 // and its error.
 func (t *task) Wait(ctx context.Context) (bool, error) {
-	select {
-	case <-t.done:
-	case <-ctx.Done():
-	}
-	if !t.ended() {
+	if !supervise.Closes(ctx, t.done) {
 		return false, nil
 	}
 	return true, t.err
