@@ -21,13 +21,13 @@ import (
 	"github.com/settle/settle/waiter/batch"
 )
 
-// A wait for a key to be gone meets a list that always fails.
 // An awsV1Error has no Unwrap.
 type awsV1Error []error
 
 func (awsV1Error) Error() string       { return "batch failed" }
 func (e awsV1Error) OrigErrs() []error { return e }
 
+// A wait for a key to be gone meets a list that always fails.
 func TestListErrorKeepsItsMarksButNotFound(t *testing.T) {
 	cause := &fs.PathError{Op: "list", Path: "servers", Err: errors.New("no")}
 	const s = time.Second

@@ -1,11 +1,14 @@
 package httpretry
 
 import (
+	"context"
 	"errors"
 	"io"
 	"net/http"
 	"sync"
 	"time"
+
+	"github.com/settle/settle/internal/supervise"
 )
 
 // A responseBody ends its request's context when it is closed.
@@ -125,19 +128,7 @@ func (r *readAhead) Close() error {
 
 // stopsWithin blocks until fill has ended or d has passed, and reports whether it has.
 func (r *readAhead) stopsWithin(d time.Duration) bool {
-	if d > 0 {
-		timer := time.NewTimer(d)
-		defer timer.Stop()
-		select {
-		case <-r.done:
-		case <-timer.C:
-		}
-	}
-	// With both ready, select picks by chance.
-	select {
-	case <-r.done:
-		return true
-	default:
-		return false
-	}
+	ctx, cancel := context.WithTimeout(context.Background(), d)
+	defer cancel()
+	return supervise.Closes(ctx, r.done)
 }
