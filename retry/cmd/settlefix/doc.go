@@ -26,17 +26,40 @@
 //
 // # Findings
 //
-//   - A change that is called again after a timeout, so that it can happen twice.
-//     Calls with the name of a read (Get, List, Describe and so on) are let be.
-//   - Any other test for *TimeoutError or its text, outside test files, unless
-//     the function also mentions ErrOutcomeUnknown.
-//   - A wait's error compared with context.DeadlineExceeded, or its text, by ==.
-//   - A wait or a callback that ignores the context in scope.
-//   - No Timeout, a Delay that uses it up, a PollInterval that is ignored, a
-//     duration with no unit, or a state that is in both Pending and Target
-//     while ContinuousTargetOccurence is above 1.
+// Each finding has a name, which later releases keep, and a severity. They are
+// the same before and after the migration.
 //
-// They are the same before and after the migration.
+// An error can create a resource twice:
+//
+//   - repeated-create: a create is retried after an error that may follow its
+//     success, such as a 5xx or a lost reply.
+//   - retry-after-create: a create succeeds, and a later step of the same callback
+//     returns a retryable error.
+//   - final-retry: a create is called once more after its wait times out.
+//   - unguarded-retryer: a client has a retryer of its own, and the module has no
+//     httpretry.Guard.
+//
+// A warning can lose a resource, or misreport how a wait ended:
+//
+//   - late-id: the ID is saved only after a wait that can fail.
+//   - hidden-outcome: a wrapper returns its callback's last error in place of the wait's.
+//   - skipped-cleanup: a test for *TimeoutError guards a clean-up, which an unknown
+//     outcome will skip.
+//   - timeout-test: any other test for *TimeoutError or its text, outside test
+//     files, unless the function also mentions ErrOutcomeUnknown.
+//   - deadline-equality: a wait's error is compared with context.DeadlineExceeded,
+//     or its text, by ==.
+//   - no-timeout: a StateChangeConf has no Timeout.
+//   - long-delay: its Delay uses up its Timeout.
+//   - no-unit: a duration is a bare number.
+//   - pending-target: a state is in both Pending and Target, while
+//     ContinuousTargetOccurence is above 1.
+//   - left-on-sdk: a use of the helpers could not be moved.
+//
+// A note costs only time:
+//
+//   - ignored-interval: a PollInterval is so long that it is ignored.
+//   - ignored-context: a wait or its callback ignores the context in scope.
 //
 // # Exit status
 //
