@@ -53,15 +53,52 @@ func (b Backoff) Jitter(fraction float64) Backoff {
 	}
 }
 
+// Around polls for a resource that usually takes about typical to be ready. It
+// polls seldom at first, more often than the default from 0.6 to 2 times typical,
+// and like the default after that. Guess low: a resource that is ready well
+// before the guess can go unnoticed for up to 40 seconds, the longest sleep.
+//
+// It has jitter of its own. A typical of zero or less gives [Until]'s default.
+func Around(typical time.Duration) Backoff {
+	if typical <= 0 {
+		return pollBackoff
+	}
+	likelyFrom, likelyUntil := 0.6*typical.Seconds(), 2*typical.Seconds()
+	dense := min(max(0.7*math.Sqrt(typical.Seconds()), 0.25), 7)
+	return func(attempt int, elapsed time.Duration) time.Duration {
+		switch t := elapsed.Seconds(); {
+		case t < likelyFrom:
+			// Double the time waited, but go only about halfway to the likely stretch.
+			d := min(max(dense, t), dense+(likelyFrom-t)/2, 30)
+			return secondsWithin(d, 0.3*d)
+		case t < likelyUntil:
+			return secondsWithin(dense, 0.1*dense)
+		default:
+			return max(secondsWithin(dense, 0.1*dense), pollBackoff(attempt, elapsed))
+		}
+	}
+}
+
+// The default schedules, for Until and for the other entry points.
 var (
-	pollBackoff  = Backoff(squareRoot).Jitter(0.2)
+	pollBackoff  = Backoff(squareRoot)
 	retryBackoff = Exponential(250*time.Millisecond, 10*time.Second).Jitter(0.2)
 )
 
 // squareRoot spaces polls by the square root of the time waited. When any order
 // of magnitude is as likely a ready time as another, that gives the least lag
-// for a number of calls. Doubling polls too rarely early and too often late.
+// for a number of calls. It levels off at the plugin SDK's pace, so that a slow
+// resource costs no more calls or lag than it does there.
+//
+// Jitter adds lag, so it is wide only while the sleeps grow. That is enough to
+// spread out waits that started together.
 func squareRoot(_ int, elapsed time.Duration) time.Duration {
-	d := time.Duration(1.1 * math.Sqrt(elapsed.Seconds()) * float64(time.Second))
-	return min(max(d, 250*time.Millisecond), 12*time.Second)
+	const shortest, longest = 0.5, 10.5 // seconds, jitter included
+	d := min(max(1.7*math.Sqrt(max(elapsed, 0).Seconds()), 0.6), 9.9)
+	return secondsWithin(d, min(0.4*d, d-shortest, longest-d))
+}
+
+// secondsWithin returns a random duration of d ± spread seconds.
+func secondsWithin(d, spread float64) time.Duration {
+	return time.Duration((d + spread*(2*rand.Float64()-1)) * float64(time.Second))
 }

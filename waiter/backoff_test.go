@@ -66,3 +66,40 @@ func TestJitterStaysInBounds(t *testing.T) {
 		}
 	}
 }
+
+// The lab's benchmark holds the schedules to their targets for calls and lag.
+func TestAroundStaysInBounds(t *testing.T) {
+	const ms, s, m, forever = time.Millisecond, time.Second, time.Minute, waiter.Forever
+	tests := []struct {
+		reason           string
+		typical, elapsed time.Duration
+		low, high        time.Duration
+	}{
+		{"no hint gives the default, at its shortest", 0, 0, 500 * ms, 700 * ms},
+		{"and its longest", -s, forever, 9300 * ms, 10500 * ms},
+		{"whose jitter is wide while it grows", 0, 4 * s, 2040 * ms, 4760 * ms},
+		{"but not beyond the longest", 0, 25 * s, 6500 * ms, 10500 * ms},
+		{"a negative time counts as zero", 0, -s, 500 * ms, 700 * ms},
+		{"the first sleep", 4 * m, 0, 4900 * ms, 9100 * ms},
+		{"doubles", 4 * m, 20 * s, 14 * s, 26 * s},
+		{"up to a ceiling", 4 * m, m, 21 * s, 39 * s},
+		{"and shrinks as the likely time nears", 4 * m, 138 * s, 7 * s, 13 * s},
+		{"when it is short", 4 * m, 144 * s, 6300 * ms, 7700 * ms},
+		{"until the resource is late", 4 * m, 8 * m, 9300 * ms, 10500 * ms},
+		{"a short hint polls sooner", s, 0, 490 * ms, 910 * ms},
+		{"a tiny hint is no busy loop", 1, 1, 225 * ms, 275 * ms},
+		{"the longest hint does not overflow", forever, forever / 2, 21 * s, 39 * s},
+		{"nor does twice that", forever, forever, 6300 * ms, 7700 * ms},
+	}
+	for _, tt := range tests {
+		b, least, most := waiter.Around(tt.typical), forever, time.Duration(0)
+		for range 1000 {
+			d := b(1, tt.elapsed)
+			least, most = min(least, d), max(most, d)
+		}
+		// A thousand draws miss a tenth of their range by a chance of one in 10⁴⁵.
+		if tenth := (tt.high - tt.low) / 10; least < tt.low || least > tt.low+tenth || most > tt.high || most < tt.high-tenth {
+			t.Errorf("%s: sleeps %v to %v, want %v to %v", tt.reason, least, most, tt.low, tt.high)
+		}
+	}
+}

@@ -26,18 +26,18 @@ func neverReady(context.Context) (int, string, error) { return 0, "creating", ni
 func TestDefaultBackoffs(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		// policy checks each sleep against want, in seconds, give or take the jitter.
-		policy := func(want func(waiter.Event) float64) waiter.Policy {
+		policy := func(jitter float64, want func(waiter.Event) float64) waiter.Policy {
 			return waiter.Policy{MaxAttempts: 100, Observe: func(_ context.Context, e waiter.Event) {
-				if ratio := e.Next.Seconds() / want(e); e.Attempt < 100 && (ratio < 0.799 || ratio > 1.201) {
+				if ratio := e.Next.Seconds() / want(e); e.Attempt < 100 && math.Abs(ratio-1) > jitter+0.001 {
 					t.Errorf("%v; want about %.2fs", e, want(e))
 				}
 			}}
 		}
-		root := policy(func(e waiter.Event) float64 { return min(max(1.1*math.Sqrt(e.Elapsed.Seconds()), 0.25), 12) })
+		root := policy(0.4, func(e waiter.Event) float64 { return min(max(1.7*math.Sqrt(e.Elapsed.Seconds()), 0.6), 9.9) })
 		_, err := waiter.Until(t.Context(), root, untilReady, neverReady)
 		endsWith(t, err, waiter.ErrMaxAttempts)
 
-		doubling := policy(func(e waiter.Event) float64 { return min(0.25*math.Exp2(float64(e.Attempt-1)), 10) })
+		doubling := policy(0.2, func(e waiter.Event) float64 { return min(0.25*math.Exp2(float64(e.Attempt-1)), 10) })
 		throttled := func(context.Context) (int, error) { return 0, errThrottled }
 		_, err = waiter.Get(t.Context(), doubling, throttled)
 		endsWith(t, err, waiter.ErrMaxAttempts)

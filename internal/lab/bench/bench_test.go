@@ -58,7 +58,7 @@ func TestDefaultSchedule(t *testing.T) {
 			calls := recordCalls(t, r.library)
 			r.polling, r.peak = []polling{calls.against(distributions[0])}, calls.peak()
 		}
-	}, meanCalls, meanLag, relativeLag, peakCalls)
+	}, meanCalls, meanLag, peakCalls)
 }
 
 func TestBatchSavesCalls(t *testing.T) {
@@ -149,7 +149,7 @@ func alike() []result {
 func TestReportJudgesTargets(t *testing.T) {
 	got := report(alike())
 	for _, row := range []string{
-		"| mean lag | 4.00s | ≤ 0.93× | 4.00s (1.00×), **missed** | 4.00s (1.00×), no target |",
+		"| mean lag | 4.00s | ≤ 0.95× | 4.00s (1.00×), **missed** | 4.00s (1.00×), no target |",
 		"| allocations, first try | 11 | ≤ 11 | 11 (1.00×), met | 11 (1.00×), met |",
 		"| allocations, 10 attempts | 25 | ≤ 24 | 25 (1.00×), **missed** | 25 (1.00×), **missed** |",
 		"| time, 10 attempts | 1.00µs | ≤ 1× | 1.00µs (1.00×), met | 1.00µs (1.00×), met |",

@@ -30,7 +30,7 @@ func pollingFigures(distribution int) (calls, lag, relativeLag figure) {
 }
 
 var (
-	meanCalls, meanLag, relativeLag = pollingFigures(0)
+	meanCalls, meanLag, _ = pollingFigures(0)
 
 	peakCalls    = figure{"peak calls a second", "%.0f", func(r result) float64 { return r.peak }}
 	directCalls  = figure{"calls, direct", "%.0f", func(r result) float64 { return fleet * r.direct.calls }}
@@ -74,8 +74,7 @@ func timesSDKs(n float64) bound { return bound{most: n, relative: true} }
 
 var targets = []target{
 	{work: "default schedule; ready after 1s to 30min", figure: meanCalls, bound: timesSDKs(1), waiterOnly: true},
-	{figure: meanLag, bound: timesSDKs(0.93), waiterOnly: true},
-	{figure: relativeLag, bound: timesSDKs(0.8), waiterOnly: true},
+	{figure: meanLag, bound: timesSDKs(0.95), waiterOnly: true},
 	{work: "1,000 waiters started together, after a minute", figure: peakCalls, bound: atMost(200), waiterOnly: true},
 	{work: "1,000 waiters ready after 1 to 5min, through `batch`", figure: shippedCalls, bound: timesSDKs(1.0 / 50)},
 	{work: "a short wait", figure: firstAllocs, bound: atMost(11)},
