@@ -8,8 +8,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/settle/settle/internal/carry"
+	"github.com/settle/settle/internal/errclass"
+	"github.com/settle/settle/internal/errdetail"
 	"github.com/settle/settle/internal/supervise"
+	"github.com/settle/settle/internal/waiterr"
 	"github.com/settle/settle/waiter"
 )
 
@@ -24,41 +26,38 @@ func (w *wait) expired() error {
 	case errors.Is(w.limit.Err(), context.Canceled):
 		return context.Canceled
 	}
-	e := w.newError(waiter.ErrTimeout, w.limit.Now())
-	carry.NotesOf(e).Causes = w.limit.Causes()
+	r := w.report(w.limit.Now())
 	if w.knownState != "" && w.callErr != nil {
-		e.LastErr = nil // the interruption, which depends on where the deadline fell
+		r.LastErr = nil // the interruption, which depends on where the deadline fell
 	}
-	return e
+	return r.AtLimit(w.limit)
 }
 
 // inDoubt returns the error of a wait whose last call may have been applied.
-func (w *wait) inDoubt(now time.Duration) error { return w.newError(ErrOutcomeUnknown, now) }
+func (w *wait) inDoubt(now time.Duration) error { return w.report(now).Unknown() }
 
 // stillRunning returns the error of a wait whose call has outlasted its grace,
 // or has left an inner wait's call running.
 func (w *wait) stillRunning() error {
-	e := w.newError(ErrOutcomeUnknown, w.limit.Now())
-	e.Running = true
-	notes := carry.NotesOf(e)
-	late := *w // outlives the caller's stack
-	notes.Running = &carry.Late[any]{Running: w.runner, Judge: sync.OnceValues(late.judgeLate)}
-	if w.runner.Left() {
-		notes.Because += fmt.Sprintf(" and no answer came in %v more", supervise.DefaultGrace)
-		notes.ReadOnly = !w.retrying
+	r := w.report(w.limit.Now())
+	if w.call.Abandoned() {
+		r.Because += fmt.Sprintf(" and no answer came in %v more", supervise.DefaultGrace)
+		if !w.retrying {
+			r.Subject = errdetail.Read
+		}
 	}
-	return e
+	return waiterr.Running(r, w.call, sync.OnceValues(w.lateResult))
 }
 
-// judgeLate ends a wait that left a call running, now that it has returned.
-func (w *wait) judgeLate() (any, error) {
-	call := w.runner.Result()
+// lateResult ends a wait that left a call running, now that it has returned.
+func (w *wait) lateResult() (any, error) {
+	call := w.call.Result()
 	if call.Panic != nil {
 		return nil, supervise.PanicAs[waiter.PanicError](call.Panic)
 	}
-	result, ended, err := w.weigh(call)
+	result, ended, err := w.decide(call)
 	switch {
-	case matches(err, ErrOutcomeUnknown): // an inner wait's may still say Running
+	case holds(err, call.Interruption, isUnknown): // an inner wait's may still say Running
 		return nil, w.inDoubt(call.Returned)
 	case !ended:
 		return nil, w.expired()
@@ -68,17 +67,17 @@ func (w *wait) judgeLate() (any, error) {
 	return result, err
 }
 
-func (w *wait) newError(reason error, now time.Duration) *waiter.Error {
-	e := &waiter.Error{Reason: reason, LastErr: w.lastErr, Attempts: w.attempts, Elapsed: now}
-	if w.knownErr != nil && w.lastErr != nil && !matches(w.lastErr, w.knownErr) {
-		e.LastErr = fmt.Errorf("%w; before that: %w", w.lastErr, w.knownErr)
+func (w *wait) report(now time.Duration) waiterr.Report {
+	r := waiterr.Report{Awaited: "the call to succeed", LastErr: w.lastErr, Attempts: w.attempts, Elapsed: now}
+	isKnown := func(err error) bool { return errclass.Same(err, w.knownErr) }
+	if w.knownErr != nil && w.lastErr != nil && !holds(w.lastErr, nil, isKnown) {
+		r.LastErr = fmt.Errorf("%w; before that: %w", w.lastErr, w.knownErr)
 	}
-	notes := carry.Notes{Awaited: "the call to succeed"}
 	if !w.retrying { // Retry's states mean nothing to a reader
-		e.LastState, notes.Awaited = cmp.Or(w.state, w.knownState), awaited(w.conf.Target)
+		r.LastState, r.Awaited = cmp.Or(w.state, w.knownState), awaited(w.conf.Target)
 	}
 	if w.limit.ReachedAt(now) {
-		notes.Because = w.limit.Explain()
+		r.Because = w.limit.Explain()
 	}
-	return carry.WithNotes(e, notes)
+	return r
 }

@@ -54,8 +54,8 @@ func RetryContext(ctx context.Context, timeout time.Duration, f RetryFunc) error
 		Timeout:    timeout,
 		MinTimeout: 500 * time.Millisecond,
 	}
-	w := &wait{tally: tally{conf: conf}, retrying: true}
-	_, err := w.run(ctx, attempt(f))
+	w := &wait{stateCounter: stateCounter{conf: conf}, retrying: true}
+	_, err := w.run(ctx, f.refresh)
 	return err
 }
 
@@ -72,17 +72,15 @@ const (
 	stateQuit    = "quit"
 )
 
-// An attempt is a RetryFunc as a supervised callback.
-type attempt RetryFunc
-
-func (f attempt) Call(context.Context) (sighting, error) {
+// refresh calls f, and puts its answer as a state.
+func (f RetryFunc) refresh(context.Context) (refreshResult, error) {
 	const present = true
 	switch failure := f(); {
 	case failure == nil:
-		return sighting{result: present, state: stateSuccess}, nil
+		return refreshResult{result: present, state: stateSuccess}, nil
 	case failure.Retryable:
-		return sighting{result: present, state: stateRetry}, failure.Err
+		return refreshResult{result: present, state: stateRetry}, failure.Err
 	default:
-		return sighting{state: stateQuit}, failure.Err
+		return refreshResult{state: stateQuit}, failure.Err
 	}
 }

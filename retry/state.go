@@ -32,16 +32,11 @@ type StateChangeConf struct {
 // It fails with Refresh's own error, a [*TimeoutError], an [*UnexpectedStateError],
 // a [*NotFoundError], an error that matches ctx's, or [ErrOutcomeUnknown].
 func (conf *StateChangeConf) WaitForStateContext(ctx context.Context) (any, error) {
-	w := &wait{tally: tally{conf: conf}}
-	return w.run(ctx, refresher(conf.Refresh))
-}
-
-// A refresher is a StateRefreshFunc as a supervised callback.
-type refresher StateRefreshFunc
-
-func (f refresher) Call(context.Context) (sighting, error) {
-	result, state, err := f()
-	return sighting{result: result, state: state}, err
+	w := &wait{stateCounter: stateCounter{conf: conf}}
+	return w.run(ctx, func(context.Context) (refreshResult, error) {
+		result, state, err := conf.Refresh()
+		return refreshResult{result: result, state: state}, err
+	})
 }
 
 // WaitForState is [StateChangeConf.WaitForStateContext] with a context that never

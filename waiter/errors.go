@@ -4,9 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
+	"slices"
+	"strings"
 	"time"
 
-	"github.com/settle/settle/internal/carry"
+	"github.com/settle/settle/internal/errclass"
+	"github.com/settle/settle/internal/errdetail"
 )
 
 // The reasons for which a wait ends. Test for them with [errors.Is].
@@ -20,7 +24,7 @@ var (
 
 	// ErrNotFound means that the resource is not there. A callback returns it, or
 	// its own error marked [NotFound]. It is a wait's reason after [Goal].NotFoundFor.
-	ErrNotFound = errors.New("not found")
+	ErrNotFound = errclass.ErrNotFound
 
 	// ErrFailedState means that the resource reached a state in [Goal].Failed.
 	ErrFailedState = errors.New("failed state")
@@ -48,41 +52,82 @@ type Error struct {
 	Attempts  int           // calls started, Find's included
 	Elapsed   time.Duration // from the start of the wait to its end
 
-	pocket //nolint:unused // package carry uses it
+	holder //nolint:unused // package errdetail uses it
 }
 
-// pocket is named so that Error's field is unexported.
-type pocket = carry.Pocket //nolint:unused // by Error
+// holder is named so that Error's field is unexported.
+type holder = errdetail.Holder //nolint:unused // by Error
 
 // Unwrap returns what e matches under [errors.Is] and [errors.As].
 //
 // An unknown outcome matches [ErrOutcomeUnknown] and nothing else. Any other
 // Error matches its Reason, its context's error and cause, and LastErr. A timeout
 // also matches [context.DeadlineExceeded].
+//
+// A cause that is another wait's reason, as under an errgroup, is left out: a wait
+// that was cancelled has neither timed out nor found its resource missing.
 func (e *Error) Unwrap() []error {
 	if errors.Is(e.Reason, ErrOutcomeUnknown) {
 		return []error{e.Reason}
 	}
-	var matches []error
-	if e.Reason != nil {
-		matches = append(matches, e.Reason)
+	d := errdetail.Of(e)
+	var siblings error
+	if holds(d.Cause, isReason) {
+		siblings = d.Cause
 	}
+	matches := []error{e.Reason}
 	if errors.Is(e.Reason, ErrTimeout) {
 		matches = append(matches, context.DeadlineExceeded)
 	}
-	// An inner wait's doubt that this wait has cleared must not show through.
-	if e.LastErr != nil && !errors.Is(e.LastErr, ErrOutcomeUnknown) {
-		matches = append(matches, e.LastErr)
+	for _, err := range []error{e.LastErr, d.ContextErr, d.Cause, d.Refusal} {
+		// An inner wait's doubt that this wait has cleared must not show through either.
+		if !holds(err, func(part error) bool { return errclass.Same(part, siblings) || isUnknown(part) }) {
+			matches = append(matches, err)
+		}
 	}
-	return append(matches, carry.NotesOf(e).Causes...)
+	return slices.DeleteFunc(matches, func(err error) bool { return err == nil })
+}
+
+// holds reports whether a part of err passes test, or may do so because err cannot
+// be read to its end. It does not look inside an inner wait's error.
+func holds(err error, test func(error) bool) bool {
+	found := false
+	return !errclass.Walk(err, func(part error) bool {
+		_, inner := part.(*Error) //nolint:errorlint // this part alone
+		found = found || test(part)
+		return !inner
+	}) || found
+}
+
+func isUnknown(err error) bool {
+	if e, ok := err.(*Error); ok { //nolint:errorlint // this error alone
+		err = e.Reason
+	}
+	return errclass.Is(err, ErrOutcomeUnknown)
+}
+
+// isReason reports whether err says how a wait ended. That of package retry may be
+// a NotFoundError, which this package cannot import.
+func isReason(err error) bool {
+	_, ok := err.(*Error) //nolint:errorlint // this error alone
+	reasons := []error{ErrTimeout, ErrOutcomeUnknown, ErrNotFound, ErrFailedState, ErrUnexpectedState, ErrMaxAttempts, ErrInvalid}
+	return ok || strings.HasSuffix(reflect.TypeOf(err).String(), ".NotFoundError") ||
+		slices.ContainsFunc(reasons, func(reason error) bool { return errclass.Is(err, reason) })
 }
 
 func invalid(format string, args ...any) error {
-	return carry.WithNotes(&Error{Reason: ErrInvalid}, carry.Notes{Because: fmt.Sprintf(format, args...)})
+	e := &Error{Reason: ErrInvalid}
+	errdetail.Of(e).Because = fmt.Sprintf(format, args...)
+	return e
 }
 
 func negative(field string) error {
 	return invalid("%s is negative; leave it zero for the default", field)
+}
+
+func fail[T any](err error) (T, error) {
+	var zero T
+	return zero, err
 }
 
 // A PanicError is a callback's panic, moved to the goroutine that waits for it.

@@ -35,3 +35,24 @@ func (e Event) String() string {
 	}
 	return line
 }
+
+var errStillRunning = fmt.Errorf("%w: the call is still running", ErrOutcomeUnknown)
+
+// report tells of the latest attempt, which led to next. The next call starts at startAt.
+func (w *wait[T]) report(next decision, startAt time.Duration) {
+	if w.policy.Observe == nil {
+		return
+	}
+	a := w.latest
+	e := Event{Attempt: w.calls + w.finds, Err: a.Err, Elapsed: a.Returned}
+	if next.step != endRunning {
+		e.State = a.Value.state
+	}
+	if a.call.Abandoned() {
+		e.Err, e.Elapsed = errStillRunning, w.limit.Now()
+	}
+	if startAt != Forever {
+		e.Next = startAt - e.Elapsed
+	}
+	w.policy.Observe(w.limit.Parent(), e)
+}

@@ -4,8 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/settle/settle/internal/carry"
-	"github.com/settle/settle/internal/supervise"
+	"github.com/settle/settle/internal/errdetail"
 )
 
 // Get calls read until it succeeds, and returns its value. It blocks until then,
@@ -17,46 +16,48 @@ import (
 // server, it must change nothing; for a change, use [Do].
 func Get[T any](ctx context.Context, p Policy, read func(context.Context) (T, error)) (T, error) {
 	if read == nil {
-		return refuse[T](invalid("Get's read is nil"))
+		return fail[T](invalid("Get's read is nil"))
 	}
-	var w wait[T]
-	w.policy, w.call, w.judge = p, supervise.Func[T](read), new(getJudge[T])
-	return w.run(ctx, retryBackoff, verdict{step: look})
+	w := newWait(p, retryBackoff, stateless(read))
+	w.strategy = getStrategy[T]{&w.progress}
+	return w.run(ctx, decision{step: stepRead})
 }
 
-type getJudge[T any] struct{ record[T] }
+type getStrategy[T any] struct{ *progress[T] }
 
-func (j *getJudge[T]) weigh(a answer[T]) verdict {
+func (s getStrategy[T]) next(a *attempt[T]) decision {
 	if a.Err != nil {
-		return j.weighFailedRead(&a)
+		return s.afterFailedRead(a)
 	}
-	j.value = a.Value
-	return verdict{step: succeed}
+	s.last = &a.Value
+	return decision{step: endSuccess}
 }
 
-func (*getJudge[T]) describe(n *carry.Notes, _ time.Duration) {
-	n.Awaited, n.ReadOnly = "a successful read", true
+func (getStrategy[T]) describe(d *errdetail.Details, _ time.Duration) {
+	d.Awaited, d.Subject = "a successful read", errdetail.Read
 }
 
-// weighFailedRead enters a read's error in the record, and says whether to read again.
-func (r *record[T]) weighFailedRead(a *answer[T]) verdict {
+// afterFailedRead records a read's error, and decides whether to read again.
+func (p *progress[T]) afterFailedRead(a *attempt[T]) decision {
 	// A read can hide a change in an inner wait, and that doubt must reach the caller.
-	doubt := a.innerDoubts > 0
-	r.inDoubt = r.inDoubt || doubt
-
-	// An interruption says less than anything learnt before it.
-	if !a.Interrupted || doubt || r.lastErr == nil && !r.seen {
-		r.lastErr = a.Err
+	innerDoubt := a.class.innerDoubts > 0
+	if innerDoubt {
+		p.doubt = doubtOpen
 	}
-	again := a.Interrupted || a.absent || a.lost
-	if a.bareInner {
-		again = a.Interrupted && !doubt
+	// An interruption says less than anything learnt before it.
+	if !a.Interrupted() || innerDoubt || p.lastErr == nil && p.last == nil {
+		p.lastErr = a.Err
+	}
+
+	again := a.Interrupted() || a.class.presence == absent || a.class.effect >= replyLost
+	if a.class.repeat == innerWait {
+		again = a.Interrupted() && !innerDoubt
 	}
 	switch {
-	case again || a.retries():
-		return verdict{step: look, after: a.after}
-	case r.inDoubt && !doubt:
-		return verdict{step: giveUp, reason: ErrOutcomeUnknown}
+	case again || a.retryable(&p.policy):
+		return decision{step: stepRead}
+	case p.inDoubt() && !innerDoubt:
+		return decision{step: endError, reason: ErrOutcomeUnknown}
 	}
-	return verdict{step: reject}
+	return decision{step: endRawError}
 }

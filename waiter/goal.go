@@ -67,18 +67,18 @@ func (g *Goal[S]) check() error {
 	return nil
 }
 
-// A meaning is what a state is to a [Goal].
-type meaning uint8
+// A stateKind is what a state is to a [Goal].
+type stateKind uint8
 
 const (
-	target meaning = iota
+	target stateKind = iota
 	pending
 	unlisted // pending, because Pending is empty
 	failed
 	unexpected
 )
 
-func (g *Goal[S]) meaning(state S) meaning {
+func (g *Goal[S]) kindOf(state S) stateKind {
 	switch {
 	case slices.Contains(g.Target, state):
 		return target

@@ -11,21 +11,24 @@ const (
 	// lastFindTimeout bounds the last Find however long Grace is.
 	lastFindTimeout = 30 * time.Second
 
-	// unwind is the end of Grace that the last Find gets to return in, after its
-	// context has ended, so that one which obeys it is not left running.
-	unwind = 100 * time.Millisecond
+	// timeToReturn is the end of Grace that the last Find has left after its context
+	// has ended, so that one which obeys its context is not left running.
+	timeToReturn = 100 * time.Millisecond
 )
 
 // lastFind gives Find its call after the limit, if there is time and an attempt
 // for it. It returns end, unless that call changes how the wait ends.
-func (w *wait[T]) lastFind(end verdict) verdict {
-	left := w.policy.Grace - w.graceUsed
-	toldToWait := w.answer.step == find && w.limit.Now()-w.answer.Returned < w.answer.after
-	if left <= 0 || toldToWait || w.policy.spent(w.finds) || w.calls+w.finds == 0 {
+func (w *wait[T]) lastFind(end decision) decision {
+	a, began := w.latest, w.limit.Now()
+	if w.change.op.Find == nil || a == nil || w.attemptsExhausted(stepFind) {
 		return end
 	}
-	began := w.limit.Now()
-	timeout := min(left-min(unwind, left/10), lastFindTimeout)
+	graceLeft := w.policy.Grace - w.graceUsed
+	toldToWait := a.step == stepFind && began-a.Returned < a.class.after
+	if graceLeft <= 0 || toldToWait {
+		return end
+	}
+	timeout := min(graceLeft-min(timeToReturn, graceLeft/10), lastFindTimeout)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(w.limit.Parent()), timeout)
 	defer cancel()
 	if w.policy.Limiter != nil && w.policy.Limiter.Wait(ctx) != nil {
@@ -33,19 +36,18 @@ func (w *wait[T]) lastFind(end verdict) verdict {
 	}
 
 	// However soon its context ends, Find has until the end of Grace to return.
-	w.answer.started = w.limit.Now()
 	if w.policy.AttemptTimeout > 0 {
-		timeout = min(timeout, supervise.Add(w.answer.started-began, w.policy.AttemptTimeout))
+		timeout = min(timeout, supervise.Add(w.limit.Now()-began, w.policy.AttemptTimeout))
 	}
-	grace := left - timeout
+	grace := graceLeft - timeout
 	if w.policy.Grace == Forever {
 		grace = Forever
 	}
-	v := w.runCall(ctx, find, grace)
-	w.observe(v, Forever)
-	if !v.step.ends() {
+	next := w.attempt(ctx, stepFind, grace)
+	w.report(next, Forever)
+	if !next.step.isEnd() {
 		return end
 	}
-	v.because = end.because
-	return v
+	next.because = end.because
+	return next
 }

@@ -3,104 +3,113 @@ package waiter
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
 	"github.com/settle/settle/internal/supervise"
 )
 
-// A wait is one run of [Until], [Get] or [Once]. It does what its judge and its
-// pace decide.
-//
-// It lives on its caller's stack, which has room to spare for one. So no pointer
-// to it is kept or given to an interface, and its fields are set one by one: a
-// literal would be built beside it.
+// A wait is one run of [Until], [Get] or [Once]. It does what its strategy and
+// its schedule decide.
 type wait[T any] struct {
-	*record[T] // the judge's
-	judge      judge[T]
-	policy     Policy
-	pace       pace
-	limit      supervise.Limit
-	runner     *supervise.Runner[T]
+	progress[T]
+	strategy strategy[T]
+	change   *onceStrategy[T] // the strategy again, if it is Once's
+	schedule schedule
+	callback callback[T]
 
-	call      supervise.Callback[T]
-	find      supervise.Func[T] // may be nil
-	letFinish bool
-
-	calls, finds int
-	answer       answer[T]     // the latest call's, unless the runner left it running
-	refusal      error         // the Limiter's
-	graceUsed    time.Duration // by the call that the limit interrupted
+	limit     *supervise.Limit
+	latest    *attempt[T]   // nil before the first
+	graceUsed time.Duration // by the call that the limit interrupted
 }
 
-func refuse[T any](err error) (T, error) {
-	var zero T
-	return zero, err
+type callback[T any] func(context.Context) (reply[T], error)
+
+func stateless[T any](f func(context.Context) (T, error)) callback[T] {
+	return func(ctx context.Context) (reply[T], error) {
+		value, err := f(ctx)
+		return reply[T]{value: value}, err
+	}
 }
 
-// run takes the steps of a wait, from v to its end.
-func (w *wait[T]) run(ctx context.Context, backoff Backoff, v verdict) (T, error) {
-	p := &w.policy
-	if err := p.check(); err != nil {
-		return refuse[T](err)
-	}
-	if p.Backoff != nil {
-		backoff = p.Backoff
-	}
+func newWait[T any](p Policy, defaultBackoff Backoff, f callback[T]) *wait[T] {
 	p.Grace = cmp.Or(p.Grace, supervise.DefaultGrace)
-	w.record, w.pace.backoff = w.judge.learnt(), backoff
-	w.limit.Start(ctx, p.Timeout)
-	defer w.limit.Stop()
-	w.runner = supervise.NewRunner[T](&w.limit)
-
-	at := supervise.Capped(p.Delay)
-	for !v.step.ends() {
-		if v = w.admit(v, at); v.step.ends() {
-			break
-		}
-		if v = w.runCall(w.limit.Context(), v.step, w.policy.Grace); v.step.ends() {
-			at = Forever
-		} else {
-			v, at = w.plan(v)
-		}
-		w.observe(v, at)
+	if p.Backoff == nil {
+		p.Backoff = defaultBackoff
 	}
-	if v.step == expire && w.inDoubt && w.find != nil {
-		v = w.lastFind(v)
-	}
-	return w.result(v)
+	return &wait[T]{progress: progress[T]{policy: p}, schedule: schedule{backoff: p.Backoff}, callback: f}
 }
 
-// admit blocks until the call that v asks for may start, no sooner than at, and
-// returns v. If it may not start at all, admit returns the end of the wait.
-func (w *wait[T]) admit(v verdict, at time.Duration) verdict {
-	now, ok := w.limit.SleepUntil(at)
-	if !ok {
-		return w.expired()
+// run takes the steps of a wait, from next to its end.
+func (w *wait[T]) run(ctx context.Context, next decision) (T, error) {
+	if err := w.policy.check(); err != nil {
+		return fail[T](err)
+	}
+	w.limit = supervise.StartLimit(ctx, w.policy.Timeout)
+	defer w.limit.Stop()
+
+	startAt := supervise.Capped(w.policy.Delay)
+	for !next.step.isEnd() {
+		if instead := w.waitToStart(next.step, startAt); instead.step != next.step {
+			next = instead
+			continue
+		}
+		next = w.attempt(w.limit.Context(), next.step, w.policy.Grace)
+		next, startAt = w.plan(next)
+		w.report(next, startAt)
+	}
+	if next.step == endLimit && w.inDoubt() && w.change != nil {
+		next = w.lastFind(next)
+	}
+	return w.result(next)
+}
+
+// waitToStart blocks until the call for s may start, no sooner than at. It returns
+// s, or what to do instead.
+func (w *wait[T]) waitToStart(s step, at time.Duration) decision {
+	if w.attemptsExhausted(s) {
+		return tooManyAttempts
+	}
+	if !w.limit.SleepUntil(at) {
+		return w.atLimit(nil)
 	}
 	if w.policy.Limiter != nil {
 		err := w.policy.Limiter.Wait(w.limit.Context())
-		if now = w.limit.Now(); w.limit.ReachedAt(now) {
-			return w.expired()
+		if w.limit.Reached() {
+			return w.atLimit(nil)
 		}
 		if err != nil {
-			w.refusal = err
-			return verdict{step: expire, reason: ErrTimeout, because: fmt.Sprintf("the rate limiter refused a call (%v)", err)}
+			return decision{step: endLimit, reason: ErrTimeout, because: fmt.Sprintf("the rate limiter refused a call (%v)", err), refusal: err}
 		}
 	}
-	// The sleep or the limiter may have taken longer than planned.
-	if !w.pace.fits(v.step, now, w.limit.Deadline()) {
-		return w.expired() // which sleeps until then
+	next := w.recheck(s)
+	if next.step != stepCall || w.change.op.BeforeCall == nil {
+		return next
 	}
-	w.answer.started = now
-	return v
+	switch err := w.change.op.BeforeCall(w.limit.Context()); {
+	case w.limit.Reached():
+		return w.atLimit(err)
+	case err != nil:
+		return w.change.afterRefusal(err)
+	}
+	return w.recheck(s)
 }
 
-// runCall makes the call for step s, and has its answer weighed.
-func (w *wait[T]) runCall(ctx context.Context, s step, graceLasts time.Duration) verdict {
+// recheck returns s if its call may still start, though it may be later than planned.
+func (w *wait[T]) recheck(s step) decision {
+	switch now := w.limit.Now(); {
+	case s == stepCall && !w.change.maySend(now):
+		return w.change.afterFailure(false)
+	case !w.schedule.fits(s, now, w.limit.Deadline()):
+		return w.atLimit(nil)
+	}
+	return decision{step: s}
+}
+
+// attempt makes the call for s, and decides what follows from it.
+func (w *wait[T]) attempt(ctx context.Context, s step, graceLasts time.Duration) decision {
 	grace := supervise.Grace{Lasts: graceLasts}
-	if s == send && w.letFinish {
+	if s == stepCall && w.change.op.LetFinish {
 		grace.OrFrom = ctx.Done()
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithCancel(context.WithoutCancel(ctx))
@@ -111,100 +120,78 @@ func (w *wait[T]) runCall(ctx context.Context, s step, graceLasts time.Duration)
 		ctx, cancel = context.WithTimeout(ctx, w.policy.AttemptTimeout)
 		defer cancel()
 	}
-	f, count := w.call, &w.calls
-	if s == find {
-		f, count = w.find, &w.finds
+	f := w.callback
+	if s == stepFind {
+		f = stateless(w.change.op.Find)
+		w.finds++
+	} else {
+		w.calls++
 	}
-	*count++
-	w.answer.step = s
 
-	if !w.runner.Run(ctx, f, grace) {
-		return w.leaving()
+	a := &attempt[T]{step: s, started: w.limit.Now()}
+	w.latest = a
+	if a.call = supervise.Run(ctx, w.limit, grace, f); a.call.Abandoned() {
+		return leftRunning
 	}
-	if p := w.collect(); p != nil {
+	if p := w.collect(a); p != nil {
 		panic(p)
 	}
-	if len(w.answer.running) > 0 {
-		w.keepInnerDoubt()
-		return w.leaving()
-	}
-	return w.weigh()
+	return w.decide(a)
 }
 
-// collect fills in the answer of a call that has ended, or returns its panic.
-func (w *wait[T]) collect() *PanicError {
-	a := &w.answer
-	a.Result = w.runner.Result()
-	if a.Panic != nil {
+// collect fills in an attempt whose call has ended, or returns its panic.
+func (w *wait[T]) collect(a *attempt[T]) *PanicError {
+	if a.Result = a.call.Result(); a.Panic != nil {
 		return supervise.PanicAs[PanicError](a.Panic)
 	}
-	a.signs, a.retryIf, a.lastCall = signsOf(a.Err, a.Cause), w.policy.RetryIf, w.policy.spent(w.calls)
-	if a.step != find {
-		w.pace.latest = a.Returned - a.started
-		w.pace.slowest = max(w.pace.slowest, w.pace.latest)
-	}
+	a.class, a.Err = classifyWith(w.policy.Mark, a.Err, a.Interruption)
 	return nil
 }
 
-// weigh says what follows from the latest answer.
-func (w *wait[T]) weigh() verdict {
-	a := &w.answer
-	if !errors.Is(a.Err, supervise.ErrGoexit) {
-		return w.judge.weigh(*a)
+// decide returns what follows from an attempt that has been collected.
+func (w *wait[T]) decide(a *attempt[T]) decision {
+	switch {
+	case len(a.class.running) > 0:
+		// However the inner wait's call ends, the rest of this callback never ran.
+		if w.lastErr, w.doubt = a.Err, doubtOpen; a.step == stepCall {
+			w.last = &a.Value
+		}
+		return leftRunning
+	case a.Err != supervise.ErrGoexit: //nolint:errorlint // this callback's own
+		return w.strategy.next(a)
 	}
-	w.lastErr = a.Err
-	if a.step == send || a.step == find {
-		return verdict{step: giveUp, reason: ErrOutcomeUnknown}
+	if w.lastErr = a.Err; w.change == nil {
+		return decision{step: endRawError}
 	}
-	return verdict{step: reject}
+	w.doubt = doubtOpen
+	return decision{step: endError, reason: ErrOutcomeUnknown}
 }
 
-// plan returns v and when to start its call, or the end of the wait if it is
-// plain already that there will be no such call.
-func (w *wait[T]) plan(v verdict) (verdict, time.Duration) {
-	count := w.calls
-	if v.step == find {
-		count = w.finds
+// plan returns next and when to start its call. If it is plain already that there
+// will be no such call, plan returns the end of the wait and [Forever].
+func (w *wait[T]) plan(next decision) (decision, time.Duration) {
+	if next.step.isEnd() {
+		return next, Forever
 	}
-	now, deadline := w.answer.Returned, w.limit.Deadline()
+	a := w.latest
+	now, deadline := a.Returned, w.limit.Deadline()
 	switch {
 	case w.limit.ReachedAt(now):
-		w.graceUsed = w.answer.Overtime
-		return w.expired(), Forever
-	case w.policy.spent(count):
-		return verdict{step: giveUp, reason: ErrMaxAttempts, because: "no more attempts are allowed"}, Forever
-	case deadline != Forever && v.after >= deadline-now:
-		because := fmt.Sprintf("the server asked to retry after %v, with only %v left before the deadline", v.after, rounded(deadline-now))
-		return verdict{step: expire, reason: ErrTimeout, because: because}, Forever
+		w.graceUsed = a.GraceUsed
+		return w.atLimit(nil), Forever
+	case w.attemptsExhausted(next.step):
+		return tooManyAttempts, Forever
+	case deadline != Forever && a.class.after >= deadline-now:
+		because := fmt.Sprintf("the server asked to retry after %v, with only %v left before the deadline", a.class.after, rounded(deadline-now))
+		return decision{step: endLimit, reason: ErrTimeout, because: because}, Forever
 	}
-	return v, w.pace.next(v, now, deadline)
+	if a.step != stepFind {
+		w.schedule.addCall(a.Returned - a.started)
+	}
+	return next, w.schedule.next(next.step, a.class.after, now, deadline)
 }
 
-// expired blocks until the limit, and returns the verdict for it.
-func (w *wait[T]) expired() verdict {
-	v := verdict{step: expire, reason: ErrTimeout, because: w.limit.Explain()}
-	if errors.Is(w.limit.Err(), context.Canceled) {
-		v.reason = context.Canceled
-	}
-	return v
-}
-
-// observe reports the latest call, which led to v. The next starts at the given time.
-func (w *wait[T]) observe(v verdict, at time.Duration) {
-	if w.policy.Observe == nil {
-		return
-	}
-	e := Event{Attempt: w.calls + w.finds, Err: w.answer.Err, Elapsed: w.answer.Returned}
-	if v.step != leave {
-		e.State = w.told
-	}
-	if w.runner.Left() {
-		e.Err, e.Elapsed = errStillRunning, w.limit.Now()
-	}
-	if at != Forever {
-		e.Next = at - e.Elapsed
-	}
-	w.policy.Observe(w.limit.Parent(), e)
-}
-
-var errStillRunning = fmt.Errorf("%w: the call is still running", ErrOutcomeUnknown)
+var (
+	tooManyAttempts = decision{step: endError, reason: ErrMaxAttempts, because: "no more attempts are allowed"}
+	leftRunning     = decision{step: endRunning, reason: ErrTimeout} // the reason is for Await, if the call fails
+)

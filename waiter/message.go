@@ -3,56 +3,63 @@ package waiter
 import (
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
-	"github.com/settle/settle/internal/carry"
+	"github.com/settle/settle/internal/errdetail"
 )
 
 // Error returns one line for the person who runs the program: what was awaited,
 // what ended the wait, what was last seen and, for an unknown outcome, what to do.
+//
+// The text of LastErr has its control characters escaped, and loses its middle if
+// it is longer than 2,048 bytes. The field stays whole.
 func (e *Error) Error() string {
-	notes := carry.NotesOf(e)
+	d := errdetail.Of(e)
 	switch {
-	case errors.Is(e.Reason, ErrInvalid) && notes.Because != "":
-		return fmt.Sprintf("%v: %s", e.Reason, notes.Because)
+	case errors.Is(e.Reason, ErrInvalid) && d.Because != "":
+		return fmt.Sprintf("%v: %s", e.Reason, d.Because)
 	case errors.Is(e.Reason, ErrOutcomeUnknown):
-		return fmt.Sprintf("%v: %s (%s)", e.Reason, e.advice(notes), e.story(notes))
+		return fmt.Sprintf("%v: %s (%s)", e.Reason, e.advice(d), e.story(d))
 	}
-	return fmt.Sprintf("%v: %s", e.Reason, e.story(notes))
+	return fmt.Sprintf("%v: %s", e.Reason, e.story(d))
 }
 
-func (e *Error) advice(notes *carry.Notes) string {
+func (e *Error) advice(d *errdetail.Details) string {
 	const check = "check before you try again, and import or delete anything it created"
 	switch {
-	case e.Running && notes.ReadOnly:
+	case e.Running && d.Subject == errdetail.Read:
 		return "the call is still running and has given no answer; check the resource's state before you try again"
 	case e.Running:
 		return "the call is still running and may yet take effect; " + check
+	case d.Subject == errdetail.EarlierChange:
+		return "an earlier attempt may have taken effect; " + check
 	}
 	return "the call returned, but it is in doubt whether it took effect; " + check
 }
 
-func (e *Error) story(notes *carry.Notes) string {
+func (e *Error) story(d *errdetail.Details) string {
 	var b strings.Builder
 	b.WriteString("gave up waiting")
-	if notes.Awaited != "" {
-		b.WriteString(" for " + notes.Awaited)
+	if d.Awaited != "" {
+		b.WriteString(" for " + d.Awaited)
 	}
-	if notes.Because != "" {
-		b.WriteString(" because " + notes.Because)
+	if d.Because != "" {
+		b.WriteString(" because " + oneLine(d.Because))
 	}
 	if e.LastState != "" {
-		fmt.Fprintf(&b, "; last state %q", e.LastState)
-		if notes.Held != "" {
-			b.WriteString(" " + notes.Held)
+		b.WriteString("; last state " + shortened(strconv.Quote(e.LastState)))
+		if d.Held != "" {
+			b.WriteString(" " + d.Held)
 		}
 	}
 	if e.LastErr != nil {
-		fmt.Fprintf(&b, "; last error: %v", e.LastErr)
+		b.WriteString("; last error: " + oneLine(fmt.Sprint(e.LastErr)))
 	}
 	b.WriteString("; " + effort(e.Attempts, rounded(e.Elapsed)))
-	return oneLine(b.String())
+	return b.String()
 }
 
 func effort(attempts int, elapsed time.Duration) string {
@@ -78,10 +85,28 @@ func rounded(d time.Duration) time.Duration {
 	return d.Round(time.Millisecond)
 }
 
+// oneLine makes text from a server fit for a terminal.
 func oneLine(s string) string {
 	lines := strings.FieldsFunc(s, func(r rune) bool { return r == '\n' || r == '\r' })
 	for i, line := range lines {
 		lines[i] = strings.TrimSpace(line)
 	}
-	return strings.Join(lines, " ")
+	var b strings.Builder
+	for _, r := range strings.Join(lines, " ") {
+		if unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
+			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return shortened(b.String())
+}
+
+// shortened cuts the middle out of a long text, since a cause often comes last.
+func shortened(s string) string {
+	const most, tail, cut = 2048, 512, " [...] "
+	if len(s) <= most {
+		return s
+	}
+	return strings.ToValidUTF8(s[:most-tail-len(cut)]+cut+s[len(s)-tail:], "")
 }

@@ -2,11 +2,9 @@ package waiter
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"time"
-
-	"github.com/settle/settle/internal/carry"
-	"github.com/settle/settle/internal/supervise"
 )
 
 // Do makes a change that must take effect at most once. It is [Once] with only
@@ -14,7 +12,7 @@ import (
 // returns [ErrOutcomeUnknown] as soon as there is one that does.
 func Do[T any](ctx context.Context, p Policy, call func(context.Context) (T, error)) (T, error) {
 	if call == nil {
-		return refuse[T](invalid("Do's call is nil"))
+		return fail[T](invalid("Do's call is nil"))
 	}
 	return Once(ctx, p, Op[T]{Call: call})
 }
@@ -27,6 +25,11 @@ type Op[T any] struct {
 	// Idempotent says that repeating Call is harmless, as when it sends a token
 	// that the server remembers. A Call in doubt is then simply repeated.
 	Idempotent bool
+
+	// IdempotentFor is how long the server remembers that token, from the start of
+	// the first doubtful Call. Past it, the Op is no longer Idempotent. Zero means
+	// always.
+	IdempotentFor time.Duration
 
 	// Find looks for the effect of this very Call, by a unique name or tag. It
 	// returns the result, or [ErrNotFound] if it sees none. It is polled while a
@@ -47,12 +50,53 @@ type Op[T any] struct {
 	// [Policy].Grace ends, so that its reply is not thrown away. A Call that
 	// takes all of Grace leaves none for the last Find.
 	LetFinish bool
+
+	// BeforeCall, if set, runs before each Call, after the Limiter. Write the intent
+	// to a store of your own here, so that a later run can Resume. It runs on the
+	// caller's goroutine, and must return when its context ends.
+	//
+	// Its error ends the wait with no Call: as itself, or as an unknown outcome if
+	// there is a doubt. Neither Mark nor RetryIf sees it. If the limit comes or
+	// IdempotentFor passes meanwhile, no Call starts.
+	BeforeCall func(context.Context) error
+
+	// Resume, if set, starts the wait in a doubt that an earlier wait or run has
+	// left. With a Find, Call is then sent only after that has missed, Idempotent or not.
+	Resume *Doubt
+}
+
+// A Doubt is a change that may have been applied, for [Op].Resume.
+type Doubt struct {
+	// Started is when the first doubtful Call began. IdempotentFor counts from
+	// here. Zero means long ago.
+	Started time.Time
+
+	// Ended is when the last was known to be over, which may be in the future.
+	// ResendAfter counts from here. Zero means now.
+	Ended time.Time
+
+	// Err is that Call's error, for messages. It may be nil.
+	Err error
+}
+
+// NewToken returns a random UUID of 36 ASCII characters, which fits EC2's
+// ClientToken, Google Cloud's requestId, an Idempotency-Key header or a tag for
+// Find. Make it outside Call, so that each attempt sends the same one.
+func NewToken() string {
+	var b [16]byte
+	if _, err := rand.Read(b[:]); err != nil {
+		panic(err) // as rand.Read itself does from Go 1.24 on
+	}
+	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
+	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
 }
 
 func (op *Op[T]) check() error {
 	switch {
 	case op.Call == nil:
 		return invalid("Op.Call is nil")
+	case op.IdempotentFor < 0:
+		return negative("Op.IdempotentFor")
 	case op.ResendAfter < 0:
 		return negative("Op.ResendAfter")
 	}
@@ -70,96 +114,10 @@ func (op *Op[T]) check() error {
 // Beside any error Once returns what Call last returned, so that an ID can be saved.
 func Once[T any](ctx context.Context, p Policy, op Op[T]) (T, error) {
 	if err := op.check(); err != nil {
-		return refuse[T](err)
+		return fail[T](err)
 	}
-	j := &onceJudge[T]{idempotent: op.Idempotent, canFind: op.Find != nil, resendAfter: op.ResendAfter}
-	var w wait[T]
-	w.policy, w.call, w.judge = p, supervise.Func[T](op.Call), j
-	w.find, w.letFinish = op.Find, op.LetFinish
-	if d, ok := p.Limiter.(*carry.Doubt); ok {
-		w.policy.Limiter = d.Limiter
-		j.doubt, j.everInDoubt, j.doubtSince, j.callErr = true, true, -time.Since(d.Since), d.Err
-		return w.run(ctx, retryBackoff, j.decide(true))
-	}
-	return w.run(ctx, retryBackoff, verdict{step: send})
-}
-
-type onceJudge[T any] struct {
-	record[T]
-	idempotent  bool
-	canFind     bool
-	resendAfter time.Duration
-
-	callErr error // the last Call's
-	final   bool  // callErr is a clean failure that will not go away
-	spent   bool  // MaxAttempts allows no further Call
-
-	doubt       bool
-	doubtSince  time.Duration // when the last doubtful Call returned
-	everInDoubt bool          // there has been a doubt, though it may be cleared
-
-	// recheck is set when a Call fails after a doubt, until Find next misses. An
-	// "already exists" from a resent Call means that ResendAfter was too short.
-	recheck bool
-}
-
-func (j *onceJudge[T]) weigh(a answer[T]) verdict {
-	if a.Err == nil {
-		j.value = a.Value
-		return verdict{step: succeed}
-	}
-	var v verdict
-	if a.step == find {
-		v = j.weighFind(&a)
-	} else {
-		v = j.weighCall(&a)
-	}
-	v.after = a.after
-	return v
-}
-
-func (j *onceJudge[T]) weighCall(a *answer[T]) verdict {
-	j.value, j.callErr, j.recheck = a.Value, a.Err, j.everInDoubt
-	j.spent = a.lastCall
-	if a.mayHaveApplied(a.Interrupted) {
-		j.doubt, j.everInDoubt, j.doubtSince, j.final = true, true, a.Returned, false
-	} else {
-		j.final = !a.Interrupted && !a.retries()
-	}
-	return j.decide(!a.bareInner)
-}
-
-func (j *onceJudge[T]) weighFind(a *answer[T]) verdict {
-	if a.missing(a.Interrupted) {
-		j.recheck = false
-		if j.resendAfter > 0 && a.started-j.doubtSince >= j.resendAfter {
-			j.doubt = false
-		}
-		return j.decide(false)
-	}
-	j.lastErr = fmt.Errorf("%w; looking for its effect: %w", j.callErr, a.Err)
-	if a.bareInner && !a.Interrupted {
-		return verdict{step: giveUp, reason: ErrOutcomeUnknown, because: "the search for its effect failed"}
-	}
-	return verdict{step: find}
-}
-
-// decide picks the step after a failure. An idempotent Call in doubt is sent
-// again only if mayRepeat.
-func (j *onceJudge[T]) decide(mayRepeat bool) verdict {
-	j.lastErr, j.inDoubt = j.callErr, j.doubt || j.recheck
-	again := !j.final && (!j.doubt || j.idempotent && mayRepeat)
-	switch {
-	case j.inDoubt && j.canFind && (!again || j.spent):
-		return verdict{step: find}
-	case again:
-		return verdict{step: send}
-	case j.inDoubt:
-		return verdict{step: giveUp, reason: ErrOutcomeUnknown}
-	}
-	return verdict{step: reject}
-}
-
-func (*onceJudge[T]) describe(n *carry.Notes, _ time.Duration) {
-	n.Awaited = "the change to succeed"
+	w := newWait(p, retryBackoff, stateless(op.Call))
+	w.change = &onceStrategy[T]{progress: &w.progress, op: op, tokenExpires: Forever}
+	w.strategy = w.change
+	return w.run(ctx, w.change.first())
 }

@@ -43,6 +43,12 @@ type Policy struct {
 	// Zero means 30 seconds.
 	Grace time.Duration
 
+	// Mark, if set, marks each error of a callback, so that one function can speak
+	// for a whole API. If it returns nil, the error stands. It is not given an inner
+	// wait's error, and it may be given the parts of a joined error too. It cannot
+	// lift the callback's own [Ambiguous], or the doubt in another part.
+	Mark func(error) error
+
 	// RetryIf, if set, marks as [Retryable] the errors that it accepts. It is not
 	// asked about an inner wait's error, and it lifts no doubt.
 	RetryIf func(error) bool
@@ -75,6 +81,3 @@ func (p *Policy) check() error {
 	}
 	return nil
 }
-
-// spent reports whether a callback that was called n times may not be called again.
-func (p *Policy) spent(n int) bool { return p.MaxAttempts > 0 && n >= p.MaxAttempts }

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"log"
 	"runtime"
 	"strings"
@@ -137,7 +138,7 @@ func TestAwaitReturnsAnErrorThatLeftNothingRunning(t *testing.T) {
 func TestAwaitCanBeGivenUpAndRepeated(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		_, err := waiter.Do(t.Context(), short, after(time.Hour, answers(new(int))))
-		err = errors.Join(errDenied, err) // wrapped, as callers will
+		err = fmt.Errorf("create: %w", err) // wrapped, as callers will
 
 		if _, got := waiter.Await[string](t.Context(), err); !errors.Is(got, waiter.ErrInvalid) || !strings.Contains(got.Error(), "Await[string]") {
 			t.Errorf("with the wrong type: %v", got)

@@ -2,112 +2,89 @@ package waiter
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
 
-	"github.com/settle/settle/internal/carry"
+	"github.com/settle/settle/internal/errdetail"
 )
 
-// result returns what a wait that ends with v gives its caller.
-func (w *wait[T]) result(v verdict) (T, error) {
-	if v.step == succeed {
-		return w.value, nil
+// atLimit blocks until the limit, and returns the end for it.
+func (w *wait[T]) atLimit(refusal error) decision {
+	end := decision{step: endLimit, reason: ErrTimeout, because: w.limit.Explain(), refusal: refusal}
+	if errors.Is(w.limit.Err(), context.Canceled) {
+		end.reason = context.Canceled
 	}
-	if v.step != reject && v.because == "" {
-		v.because = w.interruption()
+	return end
+}
+
+// result returns what a wait that has come to end gives its caller.
+func (w *wait[T]) result(end decision) (T, error) {
+	switch {
+	case end.step == endSuccess:
+		return w.value(), nil
+	case end.step == endRawError:
+		return w.value(), w.lastErr
+	case end.step == endRunning && w.limit.Reached():
+		limit := w.atLimit(nil)
+		end.reason, end.because = limit.reason, cmp.Or(end.because, limit.because)
+	case end.because != "":
+	case w.limit.Reached():
+		end.because = w.limit.Explain()
+	case w.latest != nil && (w.latest.call.Abandoned() || w.latest.Interrupted()):
+		end.because = fmt.Sprintf("the %v timeout for one attempt passed", w.policy.AttemptTimeout)
 	}
-	causes := w.limit.Causes()
-	if w.refusal != nil {
-		causes = append(causes, w.refusal)
-	}
-	if v.step != leave {
-		return w.value, w.failure(v, causes, w.limit.Now())
+	details := errdetail.Details{Refusal: end.refusal}
+	details.NoteContext(w.limit.Parent())
+	e := w.newError(end, details, w.limit.Now())
+	if end.step != endRunning {
+		return w.value(), e
 	}
 
-	e := w.newError(v, nil, w.limit.Now())
 	e.Reason, e.Running = ErrOutcomeUnknown, true
-	notes := carry.NotesOf(e)
-	if w.runner.Left() {
-		notes.Because += fmt.Sprintf(" and no answer came in %v more", w.policy.Grace)
+	d := errdetail.Of(e)
+	if w.latest.call.Abandoned() {
+		d.Because += fmt.Sprintf(" and no answer came in %v more", w.policy.Grace)
 	}
-	late := *w // outlives the caller's stack
-	notes.Running = &carry.Late[T]{
-		Running: w.runner,
-		Judge:   sync.OnceValues(func() (T, error) { return late.judgeLate(v, causes) }),
+	d.Pending = &errdetail.Late[T]{
+		Pending: w.latest.call,
+		Result:  sync.OnceValues(func() (T, error) { return w.lateResult(end, details) }),
 	}
-	return w.value, e
+	return w.value(), e
 }
 
-func (w *wait[T]) failure(v verdict, causes []error, now time.Duration) error {
-	if v.step == reject {
-		return w.lastErr
+func (w *wait[T]) newError(end decision, details errdetail.Details, now time.Duration) *Error {
+	e := &Error{Reason: end.reason, LastErr: w.lastErr, Attempts: w.calls + w.finds, Elapsed: now}
+	if w.last != nil {
+		e.LastState = w.last.state
 	}
-	return w.newError(v, causes, now)
-}
-
-func (w *wait[T]) newError(v verdict, causes []error, now time.Duration) *Error {
-	e := &Error{
-		Reason:    v.reason,
-		LastState: w.state,
-		LastErr:   w.lastErr,
-		Attempts:  w.calls + w.finds,
-		Elapsed:   now,
+	details.Because = end.because
+	w.strategy.describe(&details, now)
+	if w.inDoubt() {
+		e.Reason = ErrOutcomeUnknown
+		if details.Subject == errdetail.Read { // the doubt is an inner wait's
+			details.Subject = errdetail.Change
+		}
 	}
-	notes := carry.NotesOf(e)
-	notes.Because, notes.Causes = v.because, causes
-	w.judge.describe(notes, now)
-	if w.inDoubt {
-		e.Reason, notes.ReadOnly = ErrOutcomeUnknown, false
-	}
+	*errdetail.Of(e) = details
 	return e
 }
 
-// leaving returns the verdict for a call that is still running. Its reason is
-// the one that the wait would have had if the call had failed in time.
-func (w *wait[T]) leaving() verdict {
-	v := verdict{reason: ErrTimeout}
-	if w.limit.Reached() {
-		v = w.expired()
+// lateResult is result for a wait that left a call running, once nothing of it is.
+func (w *wait[T]) lateResult(end decision, details errdetail.Details) (T, error) {
+	a := w.latest
+	if a.call.Abandoned() {
+		if p := w.collect(a); p != nil {
+			return w.value(), p
+		}
 	}
-	v.step = leave
-	return v
-}
-
-// interruption says which limit cut the latest call short, if one did.
-func (w *wait[T]) interruption() string {
-	switch {
-	case w.limit.Reached():
-		return w.limit.Explain()
-	case w.runner.Left() || w.answer.Interrupted:
-		return fmt.Sprintf("the %v timeout for one attempt passed", w.policy.AttemptTimeout)
+	switch late := w.decide(a); late.step {
+	case endSuccess, endRawError:
+		return w.result(late)
+	case endError:
+		end.reason, end.because = late.reason, cmp.Or(late.because, end.because)
 	}
-	return ""
-}
-
-// keepInnerDoubt records an answer in which an inner wait left a call running.
-// However that call ends, the rest of this wait's callback never ran.
-func (w *wait[T]) keepInnerDoubt() {
-	w.lastErr, w.inDoubt = w.answer.Err, true
-	if w.answer.step == send {
-		w.value = w.answer.Value
-	}
-}
-
-// judgeLate ends a wait that left with the given verdict, now that nothing of
-// it is running.
-func (w *wait[T]) judgeLate(left verdict, causes []error) (T, error) {
-	if p := w.collect(); p != nil {
-		return w.value, p
-	}
-	v := left
-	if len(w.answer.running) > 0 {
-		w.keepInnerDoubt()
-	} else if late := w.weigh(); late.step == succeed {
-		return w.value, nil
-	} else if late.step.ends() {
-		late.because = cmp.Or(late.because, left.because)
-		v = late
-	}
-	return w.value, w.failure(v, causes, w.answer.Returned)
+	return w.value(), w.newError(end, details, a.Returned)
 }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/settle/settle/internal/carry"
+	"github.com/settle/settle/internal/errdetail"
 )
 
 // Until calls refresh until the state that it returns meets goal, and returns
@@ -17,134 +17,105 @@ import (
 // error gives [ErrFailedState], with that error as LastErr.
 func Until[T any, S ~string](ctx context.Context, p Policy, goal Goal[S], refresh func(context.Context) (T, S, error)) (T, error) {
 	if refresh == nil {
-		return refuse[T](invalid("Until's refresh is nil"))
+		return fail[T](invalid("Until's refresh is nil"))
 	}
 	if err := goal.check(); err != nil {
-		return refuse[T](err)
+		return fail[T](err)
 	}
-	j := &untilJudge[T, S]{goal: goal, refresh: refresh}
-	var w wait[T]
-	w.policy, w.call, w.judge = p, j, j
-	return w.run(ctx, pollBackoff, verdict{step: look})
+	w := newWait(p, pollBackoff, func(ctx context.Context) (reply[T], error) {
+		value, state, err := refresh(ctx)
+		return reply[T]{value, string(state)}, err
+	})
+	w.strategy = &untilStrategy[T, S]{progress: &w.progress, goal: goal, staleUntil: goal.IgnoreTargetFor, absentSince: Forever}
+	return w.run(ctx, decision{step: stepRead})
 }
 
-type untilJudge[T any, S ~string] struct {
-	record[T]
-	goal    Goal[S]
-	refresh func(context.Context) (T, S, error)
+type untilStrategy[T any, S ~string] struct {
+	*progress[T]
+	goal Goal[S]
 
-	// answered is the state part of the latest answer. The callback's goroutine
-	// writes it, so only weigh, which runs after that has ended, may read it.
-	answered S
+	streak      int           // targets seen in a row
+	staleUntil  time.Duration // a target does not count in a call that starts earlier
+	absentSince time.Duration // Forever unless the resource was missing when last looked at
 
-	streak          int           // targets seen in a row
-	since, lastSeen time.Duration // of the record's state
-	absentSince     time.Duration
-
-	absent  bool // the latest call that saw anything saw no resource
-	moved   bool // a state other than a target has been seen
-	current bool // no call has failed since the record's state was seen
-	varied  bool // some call saw another state, or none
+	history stateHistory // only for messages
 }
 
-// Call is refresh in the shape of the other entry points' callbacks.
-func (j *untilJudge[T, S]) Call(ctx context.Context) (value T, err error) {
-	value, j.answered, err = j.refresh(ctx)
-	return value, err
-}
-
-func (j *untilJudge[T, S]) weigh(a answer[T]) verdict {
-	j.told = string(j.answered)
-	switch {
-	case a.Err == nil, j.answered != "" && j.goal.meaning(j.answered) == failed:
-		return j.weighState(&a)
-	case a.missing(a.Interrupted):
-		return j.weighAbsence(&a)
+func (s *untilStrategy[T, S]) next(a *attempt[T]) decision {
+	switch state := S(a.Value.state); {
+	case a.Err == nil, state != "" && s.goal.kindOf(state) == failed:
+		return s.afterState(a)
+	case a.class.missing(a.Interrupted()):
+		return s.afterAbsence(a)
 	}
-	j.streak = 0
-	j.current = j.current && a.Interrupted
-	j.varied = j.varied || !j.seen
-	return j.weighFailedRead(&a)
+	s.streak = 0
+	s.history.addFailure(a.Interrupted())
+	return s.afterFailedRead(a)
 }
 
-func (j *untilJudge[T, S]) weighState(a *answer[T]) verdict {
-	if !j.seen || j.absent || string(j.answered) != j.state {
-		j.since, j.varied = a.Returned, j.varied || j.seen
+func (s *untilStrategy[T, S]) afterState(a *attempt[T]) decision {
+	s.history.addState(a.Value.state, a.Returned)
+	s.last, s.lastErr, s.absentSince, s.doubt = &a.Value, a.Err, Forever, noDoubt
+	if a.class.innerDoubts > 0 {
+		s.doubt = doubtOpen
 	}
-	j.lastSeen, j.current, j.absent = a.Returned, true, false
-	j.value, j.state, j.seen = a.Value, string(j.answered), true
-	j.lastErr, j.inDoubt = a.Err, a.innerDoubts > 0
 
-	switch j.goal.meaning(j.answered) {
+	switch s.goal.kindOf(S(a.Value.state)) {
 	case target:
-		return j.weighTarget(a)
+		return s.afterTarget(a)
 	case failed:
-		return verdict{step: giveUp, reason: ErrFailedState, because: "the resource failed"}
+		return decision{step: endError, reason: ErrFailedState, because: "the resource failed"}
 	case unexpected:
-		because := "the resource left the expected states, " + anyOf(j.goal.Pending)
-		return verdict{step: giveUp, reason: ErrUnexpectedState, because: because}
+		because := "the resource left the expected states, " + anyOf(s.goal.Pending)
+		return decision{step: endError, reason: ErrUnexpectedState, because: because}
 	}
-	j.streak, j.moved = 0, true
-	return verdict{step: look}
+	s.streak, s.staleUntil = 0, 0
+	return decision{step: stepRead}
 }
 
-func (j *untilJudge[T, S]) weighAbsence(a *answer[T]) verdict {
-	if !j.absent {
-		j.absent, j.absentSince = true, a.Returned
-	}
-	j.current, j.varied = false, true
-	v := j.weighFailedRead(a)
+func (s *untilStrategy[T, S]) afterAbsence(a *attempt[T]) decision {
+	s.history.addAbsence()
+	s.absentSince = min(s.absentSince, a.Returned)
+	next := s.afterFailedRead(a)
 
-	if j.goal.Gone && a.innerDoubts == 0 {
-		if v = j.weighTarget(a); v.step == succeed {
-			var gone T
-			j.value = gone
+	if s.goal.Gone && a.class.innerDoubts == 0 {
+		if next = s.afterTarget(a); next.step == endSuccess {
+			s.last = nil
 		}
-		return v
+		return next
 	}
-	j.streak = 0
-	if absentFor := a.Returned - j.absentSince; j.goal.NotFoundFor > 0 && absentFor >= j.goal.NotFoundFor {
+	s.streak = 0
+	if absentFor := a.Returned - s.absentSince; s.goal.NotFoundFor > 0 && absentFor >= s.goal.NotFoundFor {
 		because := fmt.Sprintf("the resource has been missing for %v", rounded(absentFor))
-		return verdict{step: giveUp, reason: ErrNotFound, because: because}
+		return decision{step: endError, reason: ErrNotFound, because: because}
 	}
-	return v
+	return next
 }
 
-func (j *untilJudge[T, S]) weighTarget(a *answer[T]) verdict {
-	if !j.moved && a.started < j.goal.IgnoreTargetFor {
-		return verdict{step: look, after: a.after}
+func (s *untilStrategy[T, S]) afterTarget(a *attempt[T]) decision {
+	if a.started < s.staleUntil {
+		return decision{step: stepRead}
 	}
-	if j.streak++; j.streak < j.goal.Stable {
-		return verdict{step: confirm, after: a.after}
+	if s.streak++; s.streak < s.goal.Stable {
+		return decision{step: stepConfirm}
 	}
-	return verdict{step: succeed}
+	return decision{step: endSuccess}
 }
 
-func (j *untilJudge[T, S]) describe(n *carry.Notes, now time.Duration) {
-	n.Awaited, n.ReadOnly = j.goal.awaited(), true
-
-	means := j.goal.meaning(S(j.state))
-	if means == failed || means == unexpected {
+func (s *untilStrategy[T, S]) describe(d *errdetail.Details, now time.Duration) {
+	d.Awaited, d.Subject = s.goal.awaited(), errdetail.Read
+	h := &s.history
+	kind := s.goal.kindOf(S(h.state))
+	if kind == failed || kind == unexpected {
 		return // the wait ended on first sight of it
 	}
+	d.Held = h.held(now)
 	switch {
-	case !j.current && j.lastSeen == j.since:
-		n.Held = fmt.Sprintf("was seen once, %v ago", rounded(now-j.lastSeen))
-	case !j.current:
-		n.Held = fmt.Sprintf("held for %v and was last seen %v ago", rounded(j.lastSeen-j.since), rounded(now-j.lastSeen))
-	case j.varied && rounded(now-j.since) == 0:
-		n.Held = "had just appeared"
-	case j.varied:
-		n.Held = fmt.Sprintf("held for %v", rounded(now-j.since))
-	case means == unlisted:
-		n.Held = "held for the whole wait and is in none of the lists of expected states"
-	default:
-		n.Held = "held for the whole wait"
-	}
-	switch {
-	case j.streak > 0:
-		n.Held += fmt.Sprintf(", with %d of the %d sightings needed", j.streak, j.goal.Stable)
-	case means == target && j.current && !j.moved && j.lastSeen < j.goal.IgnoreTargetFor:
-		n.Held += fmt.Sprintf(", but counts as stale for the first %v", j.goal.IgnoreTargetFor)
+	case s.streak > 0:
+		d.Held += fmt.Sprintf(", with %d of the %d sightings needed", s.streak, s.goal.Stable)
+	case kind == target && h.latest == sawState && h.lastSeen < s.staleUntil:
+		d.Held += fmt.Sprintf(", but counts as stale for the first %v", s.goal.IgnoreTargetFor)
+	case kind == unlisted && h.heldThroughout():
+		d.Held += " and is in none of the lists of expected states"
 	}
 }

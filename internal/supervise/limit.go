@@ -20,37 +20,38 @@ func Add(a, b time.Duration) time.Duration {
 }
 
 // A Limit is the clock of one wait, and the first of its timeout, its context's
-// deadline and its context's cancellation. Its times count from [Limit.Start].
+// deadline and its context's cancellation. Its times count from [StartLimit].
 type Limit struct {
 	parent   context.Context
 	ctx      context.Context
 	cancel   context.CancelFunc
 	start    time.Time
-	deadline time.Duration
-	own      bool // the deadline is the timeout's, not the context's
-	timer    *time.Timer
+	deadline time.Duration // the earlier of the timeout and the parent's deadline
+	timeout  time.Duration // Forever, unless it is the deadline
 }
 
-// Start starts the clock. A zero timeout is none, and a negative one has passed.
-// Where the timeout and the context's deadline tie, the context's is the limit,
-// so that the same input always gives the same error.
-func (l *Limit) Start(ctx context.Context, timeout time.Duration) {
-	l.parent, l.start, l.deadline = ctx, time.Now(), Forever
+// StartLimit starts the clock. A zero timeout is none, and a negative one has
+// passed. Where the timeout and the context's deadline tie, the context's is the
+// limit, so that the same input always gives the same error.
+func StartLimit(ctx context.Context, timeout time.Duration) *Limit {
+	l := &Limit{parent: ctx, start: time.Now(), deadline: Forever, timeout: Forever}
 	if t, ok := ctx.Deadline(); ok {
 		l.deadline = max(t.Sub(l.start), 0)
 	}
 	if timeout != 0 && max(timeout, 0) < l.deadline {
-		l.deadline, l.own = max(timeout, 0), true
+		l.timeout = max(timeout, 0)
+		l.deadline = l.timeout
 		l.ctx, l.cancel = context.WithDeadline(ctx, l.start.Add(l.deadline))
-		return
+	} else {
+		l.ctx, l.cancel = context.WithCancel(ctx)
 	}
-	l.ctx, l.cancel = context.WithCancel(ctx)
+	return l
 }
 
 // Stop ends [Limit.Context] and releases its timer.
 func (l *Limit) Stop() { l.cancel() }
 
-// Parent returns the context that Start was given.
+// Parent returns the context that StartLimit was given.
 func (l *Limit) Parent() context.Context { return l.parent }
 
 // Context returns a context that ends at the limit.
@@ -65,32 +66,27 @@ func (l *Limit) Deadline() time.Duration { return l.deadline }
 // Reached reports whether the limit has come.
 func (l *Limit) Reached() bool { return l.ReachedAt(l.Now()) }
 
-// ReachedAt is Reached for a caller that has just read the clock. It asks the
-// parent and the clock, because [Limit.Context] hears of both a moment later.
+// ReachedAt is Reached at a time that the caller has read. It asks the parent
+// and the clock, because [Limit.Context] hears of both a moment later.
 func (l *Limit) ReachedAt(now time.Duration) bool {
 	return now >= l.deadline || l.parent.Err() != nil
 }
 
-// SleepUntil blocks until t or the limit. It returns the time, and whether any is left.
-func (l *Limit) SleepUntil(t time.Duration) (now time.Duration, ok bool) {
+// SleepUntil blocks until t or the limit, and reports whether any time is left.
+func (l *Limit) SleepUntil(t time.Duration) bool {
 	if t >= l.deadline {
 		<-l.ctx.Done()
-		return l.Now(), false
+		return false
 	}
-	if now = l.Now(); now < t {
-		if l.timer == nil {
-			l.timer = time.NewTimer(t - now)
-		} else {
-			l.timer.Reset(t - now)
-		}
+	if d := t - l.Now(); d > 0 {
+		timer := time.NewTimer(d)
+		defer timer.Stop()
 		select {
-		case <-l.timer.C:
+		case <-timer.C:
 		case <-l.ctx.Done():
-			l.timer.Stop()
 		}
-		now = l.Now()
 	}
-	return now, !l.ReachedAt(now)
+	return !l.Reached()
 }
 
 // Err blocks until the limit, and returns [context.Canceled] or
@@ -103,7 +99,7 @@ func (l *Limit) Err() error {
 // TimedOut reports whether the timeout has passed, and did so before the
 // context ended.
 func (l *Limit) TimedOut() bool {
-	return l.own && l.Now() >= l.deadline && errors.Is(l.Err(), context.DeadlineExceeded)
+	return l.Now() >= l.timeout && errors.Is(l.Err(), context.DeadlineExceeded)
 }
 
 // Explain blocks until the limit, and says which it was, as a clause for a message.
@@ -124,12 +120,4 @@ func (l *Limit) Explain() string {
 		text += fmt.Sprintf(" with the cause %q", cause)
 	}
 	return text
-}
-
-// Causes returns the error and the cause of the parent context, if it has ended.
-func (l *Limit) Causes() []error {
-	if l.parent.Err() == nil {
-		return nil
-	}
-	return []error{l.parent.Err(), context.Cause(l.parent)}
 }

@@ -5,13 +5,9 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/settle/settle/internal/carry"
+	"github.com/settle/settle/internal/errclass"
 	"github.com/settle/settle/waiter"
 )
-
-func invalid(because string) error {
-	return carry.WithNotes(&waiter.Error{Reason: waiter.ErrInvalid}, carry.Notes{Because: because})
-}
 
 // An inconclusive is list's error in a form that cannot pass for the absence of a
 // key. Some APIs fail a whole list call for one missing key, and a wait for any of
@@ -20,7 +16,7 @@ func invalid(because string) error {
 // It has no Unwrap, because [errors.Is] would follow that whatever Is says.
 type inconclusive struct{ err error }
 
-var _ carry.Inconclusive = (*inconclusive)(nil)
+var _ errclass.Inconclusive = (*inconclusive)(nil)
 
 func (e *inconclusive) Error() string       { return e.err.Error() }
 func (e *inconclusive) Inconclusive() error { return e.err }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/settle/settle/internal/supervise"
+	"github.com/settle/settle/internal/waiterr"
 	"github.com/settle/settle/waiter"
 )
 
@@ -99,13 +100,13 @@ func (l *Loader[K, V]) Get(ctx context.Context, key K) (V, error) {
 func (l *Loader[K, V]) check(key K) error {
 	switch {
 	case l == nil || l.list == nil:
-		return invalid("the batch.Loader has no list function; pass one to batch.New")
+		return waiterr.Invalid("the batch.Loader has no list function; pass one to batch.New")
 	case l.every <= 0:
-		return invalid("batch.New's every is not positive")
+		return waiterr.Invalid("batch.New's every is not positive")
 	case l.maxKeys <= 0:
-		return invalid("batch.New's maxKeys is not positive")
+		return waiterr.Invalid("batch.New's maxKeys is not positive")
 	case !reflect.ValueOf(&key).Elem().Comparable() || key != key: //nolint:gocritic // true of a NaN
-		return invalid("the key is not comparable or not equal to itself, so no map can hold its value")
+		return waiterr.Invalid("the key is not comparable or not equal to itself, so no map can hold its value")
 	}
 	return nil
 }

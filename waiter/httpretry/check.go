@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/settle/settle/internal/carry"
-	"github.com/settle/settle/internal/neterr"
+	"github.com/settle/settle/internal/errclass"
+	"github.com/settle/settle/internal/waiterr"
 	"github.com/settle/settle/waiter"
 )
 
@@ -42,7 +42,7 @@ func Check(resp *http.Response, err error) error {
 	case err != nil:
 		return markError(err)
 	case resp == nil:
-		return carry.WithNotes(&waiter.Error{Reason: waiter.ErrInvalid}, carry.Notes{Because: "httpretry.Check got neither a response nor an error"})
+		return waiterr.Invalid("httpretry.Check got neither a response nor an error")
 	case resp.StatusCode < http.StatusBadRequest:
 		return nil
 	}
@@ -57,26 +57,10 @@ func markError(err error) error {
 	switch {
 	case strings.HasPrefix(failed.Err.Error(), waiter.ErrOutcomeUnknown.Error()) && !errors.Is(err, waiter.ErrOutcomeUnknown):
 		err = &reworded{err.Error(), waiter.ErrOutcomeUnknown} // Client.Timeout kept only the text
-	case isIdempotent(strings.ToUpper(failed.Op)) && inChain(err, neterr.IsFailedDial) && !isPermanent(err):
+	case isIdempotent(strings.ToUpper(failed.Op)) && inChain(err, errclass.FailedDial) && !inChain(err, errclass.Permanent):
 		err = waiter.Retryable(err)
 	}
 	return redact(err)
-}
-
-// isRefusal reports whether status means that the server did not act on the
-// request, and may later.
-func isRefusal(status int) bool {
-	return status == http.StatusRequestTimeout || status == http.StatusTooEarly || status == http.StatusTooManyRequests
-}
-
-// isFault reports whether status means a passing failure, before or after the
-// server acted on the request.
-func isFault(status int) bool {
-	switch status {
-	case http.StatusInternalServerError, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
-		return true
-	}
-	return false
 }
 
 // markStatus returns the error for a status of 400 or more. With doubt, a request
@@ -84,15 +68,15 @@ func isFault(status int) bool {
 func markStatus(resp *http.Response, doubt bool) error {
 	status, err := resp.StatusCode, newStatusError(resp)
 	switch {
-	case doubt || isFault(status):
+	case doubt || errclass.IsFault(status):
 		err = waiter.Ambiguous(err)
-	case isRefusal(status):
+	case errclass.IsRefusal(status):
 		err = waiter.NotApplied(err)
 	}
 	switch {
 	case status == http.StatusNotFound || status == http.StatusGone:
 		return waiter.NotFound(err)
-	case isRefusal(status) || isFault(status):
+	case errclass.IsRefusal(status) || errclass.IsFault(status):
 		return waiter.RetryAfter(err, retryAfter(resp.Header, time.Now()))
 	}
 	return err

@@ -7,7 +7,9 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/settle/settle/internal/carry"
+	"github.com/settle/settle/internal/errclass"
+	"github.com/settle/settle/internal/supervise"
+	"github.com/settle/settle/internal/waiterr"
 	"github.com/settle/settle/waiter"
 )
 
@@ -31,7 +33,7 @@ type exchange struct {
 func (x *exchange) wait(p waiter.Policy) (err error) {
 	x.start = time.Now()
 	if retryIf := p.RetryIf; retryIf != nil {
-		p.RetryIf = func(err error) bool { return !x.body.spent() && retryIf(err) }
+		p.RetryIf = func(err error) bool { return !x.body.usedUp() && retryIf(err) }
 	}
 	if observe := p.Observe; observe != nil {
 		p.Observe = func(ctx context.Context, e waiter.Event) {
@@ -79,17 +81,16 @@ func (x *exchange) attempt(ctx context.Context) (*http.Response, error) {
 		return nil, waiter.Ambiguous(x.cause)
 	}
 	x.sent = sentEarlier
-	if isPermanent(err) || x.body.spent() {
+	if inChain(err, errclass.Permanent) || x.body.usedUp() {
 		return nil, waiter.NotApplied(x.cause)
 	}
 	return nil, waiter.Retryable(waiter.NotApplied(x.cause))
 }
 
-// interrupted reports whether the attempt's ctx has ended. It asks the clock and
-// the request's context too, since Base can hear of them first.
+// interrupted reports whether the attempt's ctx has ended. It asks the
+// request's context too, since Base can hear of that first.
 func (x *exchange) interrupted(ctx context.Context) bool {
-	deadline, ok := ctx.Deadline()
-	return ctx.Err() != nil || x.req.Context().Err() != nil || ok && !time.Now().Before(deadline)
+	return supervise.Interruption(ctx) != nil || x.req.Context().Err() != nil
 }
 
 // setAside takes the last response out of x, and frees its connection for the
@@ -113,14 +114,14 @@ func (x *exchange) answered(resp *http.Response, replayed bool) (*http.Response,
 	if x.doubt {
 		resp.Request = withDoubt(x.req)
 	}
-	repeatable := isRefusal(resp.StatusCode) || isFault(resp.StatusCode)
+	repeatable := errclass.IsRefusal(resp.StatusCode) || errclass.IsFault(resp.StatusCode)
 	if !repeatable || retryAfter(resp.Header, time.Now()) > longestHint {
 		return resp, nil
 	}
 
 	x.last = readingAhead(resp)
-	x.doubt = x.doubt || change && isFault(resp.StatusCode)
-	if x.body.spent() && isRefusal(resp.StatusCode) {
+	x.doubt = x.doubt || change && errclass.IsFault(resp.StatusCode)
+	if x.body.usedUp() && errclass.IsRefusal(resp.StatusCode) {
 		return nil, waiter.NotApplied(newStatusError(resp))
 	}
 	return nil, markStatus(resp, x.doubt)
@@ -141,8 +142,10 @@ func (x *exchange) result(err error) (*http.Response, error) {
 	switch {
 	case errors.Is(err, waiter.ErrOutcomeUnknown):
 	case followsChange(x.req):
-		e := &waiter.Error{Reason: waiter.ErrOutcomeUnknown, LastErr: cmp.Or(x.cause, err), Attempts: x.attempts, Elapsed: time.Since(x.start)}
-		err = carry.WithNotes(e, carry.Notes{Awaited: "the redirect that answered the change to be followed"})
+		err = waiterr.Report{
+			Awaited: "the redirect that answered the change to be followed",
+			LastErr: cmp.Or(x.cause, err), Attempts: x.attempts, Elapsed: time.Since(x.start),
+		}.Unknown()
 	case x.kind == read || x.req.Context().Err() != nil:
 		// A wait would take the mark for its whole callback, which may have made a
 		// change before it came to this request.

@@ -12,9 +12,9 @@ import (
 // original is closed exactly once.
 type requestBody struct {
 	req    *http.Request
-	taken  bool  // an attempt has had the original
-	failed bool  // next has failed
-	loan   *loan // the latest attempt's, if the body is one-shot
+	taken  bool         // an attempt has had the original
+	failed bool         // next has failed
+	lent   *oneShotBody // the latest attempt's, if the body is one-shot
 }
 
 func (b *requestBody) empty() bool { return b.req.Body == nil || b.req.Body == http.NoBody }
@@ -22,8 +22,8 @@ func (b *requestBody) empty() bool { return b.req.Body == nil || b.req.Body == h
 // oneShot reports whether the body can be read only once.
 func (b *requestBody) oneShot() bool { return !b.empty() && b.req.GetBody == nil }
 
-// spent reports whether it is plain already that next would fail.
-func (b *requestBody) spent() bool { return b.failed || b.loan != nil && b.loan.wasRead() }
+// usedUp reports whether it is plain already that next would fail.
+func (b *requestBody) usedUp() bool { return b.failed || b.lent != nil && b.lent.wasRead() }
 
 // next returns the body for an attempt, which must close it.
 func (b *requestBody) next() (io.ReadCloser, error) {
@@ -31,12 +31,12 @@ func (b *requestBody) next() (io.ReadCloser, error) {
 	b.taken = true
 	switch {
 	case b.oneShot():
-		if !first && !b.loan.recall() {
+		if !first && !b.lent.recall() {
 			b.failed = true
 			return nil, errors.New("the request's body has been read, and there is no GetBody to rewind it")
 		}
-		b.loan = &loan{body: b.req.Body}
-		return b.loan, nil
+		b.lent = &oneShotBody{body: b.req.Body}
+		return b.lent, nil
 	case first || b.empty():
 		return b.req.Body, nil
 	}
@@ -51,17 +51,17 @@ func (b *requestBody) next() (io.ReadCloser, error) {
 // close says that no attempt will follow.
 func (b *requestBody) close() {
 	switch {
-	case b.loan != nil:
-		_ = b.loan.update(func() { b.loan.last = true })
+	case b.lent != nil:
+		_ = b.lent.update(func() { b.lent.last = true })
 	case !b.taken && b.req.Body != nil:
 		b.req.Body.Close()
 	}
 }
 
-// A loan is one attempt's use of a one-shot body. A transport closes a body even
+// A oneShotBody is one attempt's use of a one-shot body. A transport closes a body even
 // if it fails to connect, so Close is held back while another attempt could still
 // use it. A transport may also read and close after its RoundTrip has returned.
-type loan struct {
+type oneShotBody struct {
 	body io.ReadCloser
 
 	mu       sync.Mutex
@@ -71,7 +71,7 @@ type loan struct {
 	released bool // body has been closed
 }
 
-func (l *loan) Read(p []byte) (int, error) {
+func (l *oneShotBody) Read(p []byte) (int, error) {
 	l.mu.Lock()
 	returned := l.returned
 	l.read = l.read || !returned
@@ -82,16 +82,16 @@ func (l *loan) Read(p []byte) (int, error) {
 	return l.body.Read(p)
 }
 
-func (l *loan) Close() error { return l.update(func() { l.returned = true }) }
+func (l *oneShotBody) Close() error { return l.update(func() { l.returned = true }) }
 
-func (l *loan) wasRead() bool {
+func (l *oneShotBody) wasRead() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.read
 }
 
-// recall ends the loan if none of the body has been read, and reports whether it did.
-func (l *loan) recall() bool {
+// recall takes the body back if none of the body has been read, and reports whether it did.
+func (l *oneShotBody) recall() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.returned = l.returned || !l.read
@@ -99,7 +99,7 @@ func (l *loan) recall() bool {
 }
 
 // update makes a change to l, and closes the body if nobody can use it after that.
-func (l *loan) update(change func()) error {
+func (l *oneShotBody) update(change func()) error {
 	l.mu.Lock()
 	change()
 	release := !l.released && l.returned && (l.read || l.last)

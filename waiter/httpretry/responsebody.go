@@ -130,5 +130,5 @@ func (r *readAhead) Close() error {
 func (r *readAhead) stopsWithin(d time.Duration) bool {
 	ctx, cancel := context.WithTimeout(context.Background(), d)
 	defer cancel()
-	return supervise.Closes(ctx, r.done)
+	return supervise.WaitDone(ctx, r.done)
 }

@@ -1,16 +1,11 @@
 package httpretry
 
 import (
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
-	"net"
-	"net/http"
 	"net/http/httptrace"
-	"strings"
 	"sync/atomic"
 
-	"github.com/settle/settle/internal/neterr"
+	"github.com/settle/settle/internal/errclass"
 )
 
 // A trace records how far one attempt got.
@@ -38,27 +33,13 @@ func (t *trace) resent() bool { return t.connections.Load() > 1 }
 func (t *trace) neverSent(err error) bool {
 	switch t.connections.Load() {
 	case 0:
-		return t.unconnected.Load() || inChain(err, neterr.IsFailedDial) || inChain(err, isInvalidRequest)
+		return t.unconnected.Load() || inChain(err, errclass.FailedDial) || inChain(err, errclass.Rejected)
 	case 1:
 		// In TLS 1.3 the client's side of the handshake is done before the server
 		// has looked at its certificate.
-		return inChain(err, isCertificateAlert)
+		return inChain(err, errclass.CertificateAlert)
 	}
 	return false
-}
-
-// isPermanent reports whether an attempt that was never sent would fail again.
-func isPermanent(err error) bool {
-	return inChain(err, func(err error) bool {
-		switch e := err.(type) { //nolint:errorlint // inChain unwraps
-		case *net.DNSError:
-			return e.IsNotFound
-		case *tls.CertificateVerificationError, tls.RecordHeaderError,
-			x509.CertificateInvalidError, x509.HostnameError, x509.UnknownAuthorityError:
-			return true
-		}
-		return errors.Is(err, http.ErrSchemeMismatch) || isCertificateAlert(err) || isInvalidRequest(err)
-	})
 }
 
 // inChain reports whether err or an error that it wraps passes test. It does not
@@ -71,22 +52,3 @@ func inChain(err error, test func(error) bool) bool {
 	}
 	return false
 }
-
-// isCertificateAlert reports whether the server refused the client's certificate.
-func isCertificateAlert(err error) bool {
-	e, ok := err.(*net.OpError) //nolint:errorlint // inChain unwraps
-	return ok && e.Op == "remote error" && strings.Contains(e.Error(), "certificate")
-}
-
-// invalidTexts begin the errors with which net/http rejects a request before it
-// asks for a connection. They have no type.
-var invalidTexts = []string{
-	"http: nil Request.",
-	"http: no Host in request URL",
-	"net/http: invalid header",
-	"net/http: invalid method",
-	"net/http: invalid trailer",
-	"unsupported protocol scheme",
-}
-
-func isInvalidRequest(err error) bool { return neterr.BeginsWithAny(err, invalidTexts) }

@@ -2,10 +2,9 @@ package ledger
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
-	"github.com/settle/settle/internal/carry"
+	"github.com/settle/settle/internal/waiterr"
 	"github.com/settle/settle/waiter"
 )
 
@@ -31,7 +30,7 @@ const maxKeyLen = 64 << 10
 // value that came beside another's error. The limit does not interrupt a write
 // to the disk.
 func Once[T any](ctx context.Context, l *Ledger, key string, p waiter.Policy, op waiter.Op[T]) (T, error) {
-	if err := check(l, key, p, op); err != nil {
+	if err := check(l, key, op); err != nil {
 		return refuse[T](err)
 	}
 	l.catchUp(key)
@@ -44,17 +43,17 @@ func Once[T any](ctx context.Context, l *Ledger, key string, p waiter.Policy, op
 	}
 }
 
-func check[T any](l *Ledger, key string, p waiter.Policy, op waiter.Op[T]) error {
+func check[T any](l *Ledger, key string, op waiter.Op[T]) error {
 	switch {
 	case l == nil:
-		return invalid("the Ledger is nil; get one from New or Open")
+		return waiterr.Invalid("the Ledger is nil; get one from New or Open")
 	case len(key) > maxKeyLen:
-		return invalid("the key has %d bytes, and the limit is %d; use a hash of it", len(key), maxKeyLen)
+		return waiterr.Invalid("the key has %d bytes, and the limit is %d; use a hash of it", len(key), maxKeyLen)
+	case op.Call == nil:
+		return waiterr.Invalid("Op.Call is nil")
 	}
-	p.Timeout = -1 // with no time left, waiter checks its settings and calls nothing
-	if _, err := waiter.Once(context.Background(), p, op); errors.Is(err, waiter.ErrInvalid) {
-		return err
-	}
+	// waiter.Once checks the other settings before it makes any call. Its ErrInvalid
+	// says nothing about the operation, so it must leave a doubt as it is.
 	return nil
 }
 
@@ -76,10 +75,6 @@ func Token(ctx context.Context) string {
 func refuse[T any](err error) (T, error) {
 	var zero T
 	return zero, err
-}
-
-func invalid(format string, args ...any) error {
-	return carry.WithNotes(&waiter.Error{Reason: waiter.ErrInvalid}, carry.Notes{Because: fmt.Sprintf(format, args...)})
 }
 
 // quoted returns key as a message shows it: on one line, and not too long.

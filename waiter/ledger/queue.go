@@ -2,11 +2,10 @@ package ledger
 
 import (
 	"context"
-	"errors"
 	"time"
 
-	"github.com/settle/settle/internal/carry"
 	"github.com/settle/settle/internal/supervise"
+	"github.com/settle/settle/internal/waiterr"
 	"github.com/settle/settle/waiter"
 )
 
@@ -16,18 +15,17 @@ func queue[T any](ctx context.Context, o *operation, p waiter.Policy, op waiter.
 		o.mu.Lock()
 		defer o.mu.Unlock()
 		o.leave()
-		return refuse[T](invalid("%s would wait for itself; give the inner operation a key of its own", quoted(o.key)))
+		return refuse[T](waiterr.Invalid("%s would wait for itself; give the inner operation a key of its own", quoted(o.key)))
 	}
 
-	var limit supervise.Limit
-	limit.Start(ctx, p.Timeout)
+	limit := supervise.StartLimit(ctx, p.Timeout)
 	defer limit.Stop()
 	select {
 	case o.turn <- struct{}{}:
 		p.Timeout = remaining(p.Timeout, limit.Now())
 		return takeTurn(ctx, o, p, op)
 	case <-limit.Context().Done():
-		return giveUp[T](o, &limit)
+		return giveUp[T](o, limit)
 	}
 }
 
@@ -53,32 +51,18 @@ func giveUp[T any](o *operation, limit *supervise.Limit) (T, error) {
 		return valueOf[T](o.key, res)
 	}
 
-	ended := waiter.Error{Reason: waiter.ErrTimeout, Elapsed: limit.Now()}
-	if errors.Is(limit.Err(), context.Canceled) {
-		ended.Reason = context.Canceled
-	}
-	notes := carry.Notes{Awaited: "another caller's attempt at " + quoted(o.key), Because: limit.Explain(), Causes: limit.Causes()}
-	judge := func() (T, error) {
+	r := waiterr.Report{Awaited: "another caller's attempt at " + quoted(o.key), Because: limit.Explain(), Elapsed: limit.Now()}
+	atLimit := r.AtLimit(limit)
+	return refuse[T](waiterr.Running(r, others, func() (T, error) {
 		o.mu.Lock()
 		res, state := o.result, o.record.State
 		o.mu.Unlock()
-		if res != nil {
+		switch {
+		case res != nil:
 			return valueOf[T](o.key, res)
+		case state != blank:
+			return refuse[T](r.Unknown())
 		}
-		e := ended
-		if state != blank {
-			e.Reason = waiter.ErrOutcomeUnknown
-		}
-		return refuse[T](carry.WithNotes(&e, notes))
-	}
-	e := stillRunning(others, notes, judge)
-	e.Elapsed = ended.Elapsed
-	return refuse[T](e)
-}
-
-// stillRunning returns an error for which [waiter.Await] waits until t has ended,
-// and then asks judge.
-func stillRunning[T any](t *task, notes carry.Notes, judge func() (T, error)) *waiter.Error {
-	notes.Running = &carry.Late[T]{Running: t, Judge: judge}
-	return carry.WithNotes(&waiter.Error{Reason: waiter.ErrOutcomeUnknown, Running: true}, notes)
+		return refuse[T](atLimit)
+	}))
 }

@@ -2,13 +2,14 @@ package ledger
 
 import (
 	"bytes"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/settle/settle/waiter"
 )
 
 const (
@@ -39,17 +40,7 @@ const (
 )
 
 func newRecord(key string) record {
-	return record{Version: version, Key: key, Token: newToken(), Started: time.Now().UTC()}
-}
-
-// newToken returns a version 4 UUID.
-func newToken() string {
-	var b [16]byte
-	if _, err := rand.Read(b[:]); err != nil {
-		panic(err) // as rand.Read itself does from Go 1.24 on
-	}
-	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
-	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
+	return record{Version: version, Key: key, Token: waiter.NewToken(), Started: time.Now().UTC()}
 }
 
 // errorText returns what a record keeps of err.

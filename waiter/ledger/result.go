@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+
+	"github.com/settle/settle/internal/waiterr"
 )
 
 // A result is the value of a success. It never changes.
@@ -34,7 +36,7 @@ func valueOf[T any](key string, res *result) (T, error) {
 		value, err = decode[T](res.json)
 	}
 	if err != nil {
-		return refuse[T](invalid("%s has already succeeded, but its result does not fit the type %v (%v); use the type that it was made with, or another key",
+		return refuse[T](waiterr.Invalid("%s has already succeeded, but its result does not fit the type %v (%v); use the type that it was made with, or another key",
 			quoted(key), reflect.TypeFor[T](), err))
 	}
 	return value, nil

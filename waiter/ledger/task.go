@@ -7,7 +7,7 @@ import (
 )
 
 // A task is something that can be waited for, by [waiter.Await] among others: one
-// callback, or all the callers of a key. It is a carry.Running.
+// callback, or all the callers of a key. It is an errdetail.Pending.
 type task struct {
 	done chan struct{}
 	err  error // may be read once done is closed
@@ -18,7 +18,7 @@ func newTask() *task { return &task{done: make(chan struct{})} }
 // Wait blocks until the task or ctx has ended. It reports whether the task has,
 // and its error.
 func (t *task) Wait(ctx context.Context) (bool, error) {
-	if !supervise.Closes(ctx, t.done) {
+	if !supervise.WaitDone(ctx, t.done) {
 		return false, nil
 	}
 	return true, t.err

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/settle/settle/internal/carry"
+	"github.com/settle/settle/internal/waiterr"
 	"github.com/settle/settle/waiter"
 )
 
@@ -15,10 +15,8 @@ var errNoReturn = errors.New("the call panicked or ended its goroutine")
 // A turn is one caller's [waiter.Once] of an operation. It lasts until that wait
 // has returned and its last callback has ended.
 type turn[T any] struct {
-	o       *operation
-	token   string
-	limiter waiter.Limiter // the caller's
-	refusal error          // why the ledger let no callback through
+	o     *operation
+	token string
 
 	// Under o.mu.
 	latest    *task   // the callback that started last
@@ -39,16 +37,19 @@ func takeTurn[T any](ctx context.Context, o *operation, p waiter.Policy, op wait
 		o.mu.Unlock()
 		return valueOf[T](o.key, res)
 	}
-	t := &turn[T]{o: o, token: o.record.Token, limiter: p.Limiter}
-	p.Limiter = t
+	t := &turn[T]{o: o, token: o.record.Token}
+	op.BeforeCall = t.writeIntent
 	if o.record.State == unsettled {
-		p.Limiter = &carry.Doubt{Limiter: t, Since: o.since, Err: earlierDoubt(o.record)}
+		op.Resume = &waiter.Doubt{Started: o.record.Started, Ended: o.since, Err: earlierDoubt(o.record)}
 	}
 	o.mu.Unlock()
 
-	t.refusal = o.ledger.checkOpen()
-	if t.refusal != nil {
-		p.Timeout = -1 // rather than sleep before a call that will be refused
+	if err := o.ledger.checkOpen(); err != nil {
+		t.end(op.Resume != nil, false)
+		if op.Resume != nil {
+			return refuse[T](waiterr.Report{Awaited: quoted(o.key) + " to be confirmed", Because: err.Error(), LastErr: op.Resume.Err}.Unknown())
+		}
+		return refuse[T](fmt.Errorf("%s was not carried out, because it cannot be recorded: %w", quoted(o.key), err))
 	}
 	op.Call = t.watch(op.Call, true)
 	if op.Find != nil {
@@ -79,45 +80,28 @@ func (t *turn[T]) run(ctx context.Context, p waiter.Policy, op waiter.Op[T]) (T,
 		t.endLater(e)
 		return value, err
 	}
-	t.end(errors.Is(err, waiter.ErrOutcomeUnknown), false)
-	if e != nil && t.refusal != nil {
-		err = t.refused(e)
-	}
+	t.end(e != nil && (e.Reason == waiter.ErrOutcomeUnknown || e.Reason == waiter.ErrInvalid && op.Resume != nil), false)
 	return value, err
 }
 
-// Wait makes a turn the wait's Limiter, which is asked before every callback.
-//
-// Recording the intent any earlier would turn a crash during Delay, or in a rate
-// limiter's queue, into a doubt. Recording it inside Call would spend Call's time,
-// and let RetryIf see the disk's errors.
-func (t *turn[T]) Wait(ctx context.Context) error {
-	if t.limiter != nil {
-		if err := t.limiter.Wait(ctx); err != nil {
-			return err
-		}
-	}
-	if err := ctx.Err(); err != nil {
-		return err
-	}
+// writeIntent is the Op's BeforeCall.
+func (t *turn[T]) writeIntent(context.Context) error {
 	t.o.mu.Lock()
 	defer t.o.mu.Unlock()
-	t.refusal = t.o.intend()
-	return t.refusal
-}
-
-// refused restates e, which blames a limit for the ledger's own refusal.
-func (t *turn[T]) refused(e *waiter.Error) error {
-	if !errors.Is(e, waiter.ErrOutcomeUnknown) {
-		return fmt.Errorf("%s was not carried out, because it cannot be recorded: %w", quoted(t.o.key), t.refusal)
+	if err := t.o.intend(); err != nil {
+		return fmt.Errorf("%s was not carried out, because it cannot be recorded: %w", quoted(t.o.key), err)
 	}
-	return carry.WithNotes(e, carry.Notes{Awaited: quoted(t.o.key) + " to be confirmed", Because: t.refusal.Error()})
+	return nil
 }
 
 // watch returns f with the operation's token in its context, and notes how it ends.
 func (t *turn[T]) watch(f func(context.Context) (T, error), sending bool) func(context.Context) (T, error) {
 	o := t.o
 	return func(ctx context.Context) (T, error) {
+		// BeforeCall does not gate Find, which only a wait's own error can end.
+		if err := o.ledger.checkOpen(); err != nil && !sending {
+			return refuse[T](waiterr.Report{Because: err.Error()}.Unknown())
+		}
 		call := newTask()
 		if !t.begin(call, sending) {
 			return refuse[T](errNoReturn)
@@ -169,7 +153,7 @@ func (t *turn[T]) abandon() {
 		t.end(true, false)
 		return
 	}
-	t.endLater(stillRunning(latest, carry.Notes{}, func() (T, error) { return refuse[T](waiter.ErrOutcomeUnknown) }))
+	t.endLater(waiterr.Running(waiterr.Report{}, latest, func() (T, error) { return refuse[T](waiter.ErrOutcomeUnknown) }))
 	t.o.catchUp()
 }
 

@@ -1,0 +1,54 @@
+package supervise
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+// A Result is how a callback ended.
+type Result[T any] struct {
+	Value        T
+	Err          error
+	Panic        *Panic        // if set, Value and Err mean nothing
+	Returned     time.Duration // on the wait's clock
+	GraceUsed    time.Duration
+	Interruption error // the cause of the end of its context, if that came first
+}
+
+// Interrupted reports whether the callback's context ended before the callback did.
+func (r *Result[T]) Interrupted() bool { return r.Interruption != nil }
+
+// Interruption returns the cause of ctx's end, or nil. It also asks the clock,
+// because a dialer can act on a deadline before the context's timer has fired.
+func Interruption(ctx context.Context) error {
+	if deadline, ok := ctx.Deadline(); ok && ctx.Err() == nil && !time.Now().Before(deadline) {
+		return context.DeadlineExceeded
+	}
+	if ctx.Err() == nil {
+		return nil
+	}
+	return context.Cause(ctx)
+}
+
+// ErrGoexit is the error of a callback that called [runtime.Goexit].
+var ErrGoexit = errors.New("the callback ended its goroutine without returning")
+
+// A Panic is a recovered panic.
+type Panic struct {
+	Value any
+	Stack []byte
+}
+
+// PanicAs returns p as an *E, which is waiter.PanicError. If p's value is one
+// already, from an inner wait, it is returned as it is, with the first stack.
+func PanicAs[E ~struct {
+	Value any
+	Stack []byte
+}](p *Panic) *E {
+	if inner, ok := p.Value.(*E); ok {
+		return inner
+	}
+	e := E(*p)
+	return &e
+}

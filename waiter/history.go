@@ -1,0 +1,63 @@
+package waiter
+
+import (
+	"fmt"
+	"time"
+)
+
+// A stateHistory is what the error of an [Until] says about its last state. No
+// decision depends on it.
+type stateHistory struct {
+	state           string
+	since, lastSeen time.Duration
+	latest          observation // what the latest call saw
+	changes         int         // how often the state has become another, from none at first
+}
+
+type observation uint8
+
+const (
+	sawNothing observation = iota // there has been no call
+	sawState
+	sawAbsence // and perhaps failures after it
+	sawFailure
+)
+
+func (h *stateHistory) addState(state string, now time.Duration) {
+	if h.changes == 0 || h.latest == sawAbsence || state != h.state {
+		h.since = now
+		h.changes++
+	}
+	h.state, h.lastSeen, h.latest = state, now, sawState
+}
+
+func (h *stateHistory) addAbsence() {
+	h.latest = sawAbsence
+	h.changes++
+}
+
+func (h *stateHistory) addFailure(interrupted bool) {
+	switch {
+	case h.changes == 0:
+		h.addAbsence() // the first state will not have held for the whole wait
+	case h.latest == sawState && !interrupted:
+		h.latest = sawFailure
+	}
+}
+
+func (h *stateHistory) heldThroughout() bool { return h.latest == sawState && h.changes == 1 }
+
+// held says how long the state lasted.
+func (h *stateHistory) held(now time.Duration) string {
+	switch {
+	case h.heldThroughout():
+		return "held for the whole wait"
+	case h.latest != sawState && h.lastSeen == h.since:
+		return fmt.Sprintf("was seen once, %v ago", rounded(now-h.lastSeen))
+	case h.latest != sawState:
+		return fmt.Sprintf("held for %v and was last seen %v ago", rounded(h.lastSeen-h.since), rounded(now-h.lastSeen))
+	case rounded(now-h.since) == 0:
+		return "had just appeared"
+	}
+	return fmt.Sprintf("held for %v", rounded(now-h.since))
+}

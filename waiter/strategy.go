@@ -1,0 +1,103 @@
+package waiter
+
+import (
+	"time"
+
+	"github.com/settle/settle/internal/errdetail"
+	"github.com/settle/settle/internal/supervise"
+)
+
+// A strategy decides what follows from the attempts of one wait, and keeps its
+// progress. It reads no clock. There is one each for [Get], [Until] and [Once].
+type strategy[T any] interface {
+	// next adds a to the progress, and decides the step after it.
+	next(a *attempt[T]) decision
+	// describe fills in what an error should say about the awaited thing.
+	describe(d *errdetail.Details, now time.Duration)
+}
+
+// A reply is what a callback returns beside its error. Only [Until]'s has a state.
+type reply[T any] struct {
+	value T
+	state string
+}
+
+// An attempt is one call of a callback. Its times are on the wait's clock.
+type attempt[T any] struct {
+	step    step
+	started time.Duration
+	call    *supervise.Call[reply[T]]
+
+	// The rest is set once the call has ended.
+	supervise.Result[reply[T]]
+	class errorClass
+}
+
+// retryable reports whether the callback or p marks the error as retryable.
+func (a *attempt[T]) retryable(p *Policy) bool {
+	return a.class.repeat == retryable || a.class.repeat == unmarked && p.RetryIf != nil && p.RetryIf(a.Err)
+}
+
+// progress is what a wait has done and learnt so far.
+type progress[T any] struct {
+	policy       Policy
+	calls, finds int
+	last         *reply[T] // what to return; nil until there is something
+	lastErr      error
+	doubt        doubt
+}
+
+// A doubt says whether a change may have been applied unseen.
+type doubt uint8
+
+const (
+	noDoubt      doubt = iota
+	doubtCleared       // there was one, until Find missed after ResendAfter
+	doubtOpen
+	doubtResumed // open from an earlier wait, and Find has yet to miss
+	doubtRenewed // the resent Call failed, as it would if ResendAfter was too short
+)
+
+func (p *progress[T]) inDoubt() bool { return p.doubt >= doubtOpen }
+
+func (p *progress[T]) value() (value T) {
+	if p.last != nil {
+		value = p.last.value
+	}
+	return value
+}
+
+// attemptsExhausted reports whether MaxAttempts forbids another call of s's callback.
+func (p *progress[T]) attemptsExhausted(s step) bool {
+	made := p.calls
+	if s == stepFind {
+		made = p.finds
+	}
+	return p.policy.MaxAttempts > 0 && made >= p.policy.MaxAttempts
+}
+
+// A step is what a wait does next: a call, or one of its ends.
+type step uint8
+
+const (
+	stepRead    step = iota
+	stepConfirm      // read again, for a state that must be Stable
+	stepCall         // make the change
+	stepFind         // look for its effect
+
+	endSuccess
+	endRawError // return the last error as it is
+	endError    // return an *Error
+	endLimit    // the same, because time has run out
+	endRunning  // the same, with a call still running
+)
+
+func (s step) isEnd() bool { return s >= endSuccess }
+
+// A decision is the next step and, if that returns an *Error, why.
+type decision struct {
+	step    step
+	reason  error  // the Error's Reason, unless a change is in doubt
+	because string // the same in words
+	refusal error  // of the Limiter or BeforeCall
+}
