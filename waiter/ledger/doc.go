@@ -66,7 +66,7 @@
 //   - A key is any string of at most 65,536 bytes.
 //   - One process at a time can open a directory, on Linux, macOS, the BSDs or
 //     Windows. Use a local disk: network file systems vary in how they lock and sync.
-//   - An operation costs two synced writes, however many entries there are. Open
+//   - An operation costs two synced writes, and each further Call one more. Open
 //     reads every entry and keeps it in memory. Nothing expires, so a program that
 //     runs for long should Forget what it has recorded elsewhere.
 //   - Keys, results and the first 1,024 bytes of an error are stored as plain text,

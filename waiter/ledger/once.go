@@ -3,7 +3,10 @@ package ledger
 import (
 	"context"
 	"fmt"
+	"time"
 
+	"github.com/settle/settle/internal/errdetail"
+	"github.com/settle/settle/internal/supervise"
 	"github.com/settle/settle/internal/waiterr"
 	"github.com/settle/settle/waiter"
 )
@@ -13,66 +16,147 @@ const maxKeyLen = 64 << 10
 // Once is [waiter.Once] for the operation that key names in l.
 //
 //   - If the operation has succeeded, Once returns its result and makes no call,
-//     even if ctx has ended. A result that is not a T gives [waiter.ErrInvalid]. The
-//     disk records no type, so a later run checks only that its JSON fits a T.
-//   - If it is in doubt, Once starts in doubt: it repeats an Idempotent Call, or
-//     polls Find, or with neither returns [waiter.ErrOutcomeUnknown].
+//     even if ctx has ended. A result that is not a T is [waiter.ErrInvalid]. No
+//     type is stored, so a later run checks only that its JSON fits a T.
+//   - If it is in doubt, Once resumes that doubt: it polls Find, or repeats an
+//     Idempotent Call, or with neither returns [waiter.ErrOutcomeUnknown]. So
+//     op.Resume must be nil. IdempotentFor counts from [Entry].Started.
 //   - If it is running, Once waits for its turn, and that time counts towards
 //     p.Timeout. If the limit comes first the outcome is unknown, and
 //     [waiter.Await] can wait for it.
-//   - Otherwise Once records its intent just before the first Call. If it cannot,
-//     it returns that error and makes no call.
+//   - Before each Call, Once runs op.BeforeCall and then records its intent. If it
+//     cannot, it makes no call and returns an error.
 //
 // A call left running keeps the key's turn until it ends, and its outcome is then
 // recorded. A panic or [runtime.Goexit] in Call leaves the operation in doubt.
 //
 // Each caller keeps to its own Policy, and hears neither the RetryAfter nor the
 // value that came beside another's error. The limit does not interrupt a write
-// to the disk.
+// to the disk, or the storing of an outcome.
 func Once[T any](ctx context.Context, l *Ledger, key string, p waiter.Policy, op waiter.Op[T]) (T, error) {
-	if err := check(l, key, op); err != nil {
-		return refuse[T](err)
+	if err := check(ctx, l, key, op); err != nil {
+		return fail[T](err)
 	}
-	l.catchUp(key)
-	o := l.join(key)
-	select {
-	case o.turn <- struct{}{}:
-		return takeTurn(ctx, o, p, op)
-	default:
-		return queue(ctx, o, p, op)
+	limit := supervise.StartLimit(ctx, p.Timeout)
+	defer limit.Stop()
+	c := l.join(key)
+	if !c.waitForTurn(limit.Context()) {
+		defer c.leave()
+		return giveUp[T](ctx, c, limit)
 	}
+	if res := c.sharedResult(); res != nil {
+		c.pass(nil)
+		return valueOf[T](key, res)
+	}
+	r, claim, err := l.take(ctx, key)
+	if claim == nil {
+		defer c.pass(nil)
+		if err == nil {
+			return valueOf[T](key, r.result)
+		}
+		return withoutClaim[T](ctx, c, err)
+	}
+
+	h := newHolder(c, claim, r)
+	if h.result != nil {
+		_ = h.finish(context.WithoutCancel(ctx), true) // The store may have recovered.
+		return valueOf[T](key, h.result)
+	}
+	p.Timeout = remaining(p.Timeout, limit.Now())
+	return runTurn(ctx, h, p, op)
 }
 
-func check[T any](l *Ledger, key string, op waiter.Op[T]) error {
+// check leaves the other settings to [waiter.Once], which is reached before any call.
+func check[T any](ctx context.Context, l *Ledger, key string, op waiter.Op[T]) error {
+	if err := l.checkKey(key); err != nil {
+		return err
+	}
+	if op.Call == nil {
+		return waiterr.Invalid("Op.Call is nil")
+	}
+	if op.Resume != nil {
+		return waiterr.Invalid("Op.Resume is set; leave it nil, because the ledger resumes a doubt itself")
+	}
+	if outer, ok := ctx.Value(callbackKey{l, key}).(*task); ok && !outer.ended() {
+		return waiterr.Invalid("%s would wait for itself; give the inner operation a key of its own", quoted(key))
+	}
+	return nil
+}
+
+func (l *Ledger) checkKey(key string) error {
 	switch {
 	case l == nil:
 		return waiterr.Invalid("the Ledger is nil; get one from New or Open")
 	case len(key) > maxKeyLen:
 		return waiterr.Invalid("the key has %d bytes, and the limit is %d; use a hash of it", len(key), maxKeyLen)
-	case op.Call == nil:
-		return waiterr.Invalid("Op.Call is nil")
 	}
-	// waiter.Once checks the other settings before it makes any call. Its ErrInvalid
-	// says nothing about the operation, so it must leave a doubt as it is.
 	return nil
 }
 
-type tokenKey struct{}
+// withoutClaim is [Once] for a caller that has the turn, but was refused a claim.
+func withoutClaim[T any](ctx context.Context, c *caller, refusal error) (T, error) {
+	r, _ := c.ledger.load(ctx, c.key)
+	switch {
+	case r.result != nil:
+		return valueOf[T](c.key, r.result)
+	case r.state == blank:
+		return fail[T](notRecorded(c.key, refusal))
+	}
+	report := confirming(c.key)
+	report.Because, report.LastErr = refusal.Error(), earlierDoubt(r)
+	return fail[T](report.Unknown())
+}
 
-// Token returns the idempotency token of the operation whose Call or Find was
-// given ctx, and "" for any other context.
+// confirming begins the report of an unknown outcome that the ledger has caused.
+func confirming(key string) waiterr.Report {
+	return waiterr.Report{Awaited: quoted(key) + " to be confirmed", Subject: errdetail.EarlierChange}
+}
+
+// remaining returns the Policy.Timeout that is left of timeout after spent.
+func remaining(timeout, spent time.Duration) time.Duration {
+	switch {
+	case timeout <= 0 || timeout == waiter.Forever:
+		return timeout
+	case spent >= timeout:
+		return -1
+	}
+	return timeout - spent.Truncate(time.Millisecond) // Messages show it.
+}
+
+type (
+	tokenKey struct{}
+
+	// A callbackKey leads from a callback's context to its task, so that a Once of
+	// the same key can tell that it would wait for itself.
+	callbackKey struct {
+		ledger *Ledger
+		key    string
+	}
+)
+
+// Token returns the idempotency token of the operation whose BeforeCall, Call or
+// Find was given ctx, and "" for any other context.
 //
-// It is a random UUID of 36 ASCII characters, which fits EC2's ClientToken, Google
-// Cloud's requestId and an Idempotency-Key header. It stays the same across
-// attempts, callers and runs, until the operation fails with no doubt left or is
-// forgotten. Send it as such a token and set Idempotent, or put it in a tag for
-// Find to look for.
+// It comes from [waiter.NewToken], and stays the same across attempts, callers and
+// runs, until the operation fails with no doubt left or is forgotten. Send it as an
+// idempotency token and set Idempotent, or put it in a tag for Find to look for.
 func Token(ctx context.Context) string {
 	token, _ := ctx.Value(tokenKey{}).(string)
 	return token
 }
 
-func refuse[T any](err error) (T, error) {
+func earlierDoubt(r record) error {
+	if r.LastErr == "" {
+		return fmt.Errorf("an earlier run ended while %s was under way", quoted(r.Key))
+	}
+	return fmt.Errorf("an earlier attempt left %s in doubt: %s", quoted(r.Key), r.LastErr)
+}
+
+func notRecorded(key string, err error) error {
+	return fmt.Errorf("%s was not carried out, because it cannot be recorded: %w", quoted(key), err)
+}
+
+func fail[T any](err error) (T, error) {
 	var zero T
 	return zero, err
 }

@@ -2,67 +2,128 @@ package ledger
 
 import (
 	"context"
-	"time"
+	"sync"
 
+	"github.com/settle/settle/internal/errdetail"
 	"github.com/settle/settle/internal/supervise"
 	"github.com/settle/settle/internal/waiterr"
-	"github.com/settle/settle/waiter"
 )
 
-// queue is [Once] for a caller that has joined o while another has the turn.
-func queue[T any](ctx context.Context, o *operation, p waiter.Policy, op waiter.Op[T]) (T, error) {
-	if outer, ok := ctx.Value(o).(*task); ok && !outer.ended() {
-		o.mu.Lock()
-		defer o.mu.Unlock()
-		o.leave()
-		return refuse[T](waiterr.Invalid("%s would wait for itself; give the inner operation a key of its own", quoted(o.key)))
-	}
+// A queue is the callers of one key in one Ledger. Only the one with the turn goes
+// to the store.
+type queue struct {
+	turn    chan struct{} // full while a caller has the turn; the others wait to send
+	emptied *task
 
-	limit := supervise.StartLimit(ctx, p.Timeout)
-	defer limit.Stop()
+	// Under the Ledger's mutex.
+	callers int     // a call left running is one
+	latest  *result // of the last turn that succeeded
+}
+
+// A caller is one [Once] in a queue. It must leave, or if it has the turn, pass.
+type caller struct {
+	ledger *Ledger
+	key    string
+	queue  *queue
+	stale  *result // the queue's latest when it joined, which may have been forgotten since
+}
+
+func (l *Ledger) join(key string) *caller {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.queues == nil {
+		l.queues = make(map[string]*queue)
+	}
+	q := l.queues[key]
+	if q == nil {
+		q = &queue{turn: make(chan struct{}, 1), emptied: newTask()}
+		l.queues[key] = q
+	}
+	q.callers++
+	return &caller{ledger: l, key: key, queue: q, stale: q.latest}
+}
+
+// waitForTurn reports whether the turn came before ctx ended. A free turn always does.
+func (c *caller) waitForTurn(ctx context.Context) bool {
 	select {
-	case o.turn <- struct{}{}:
-		p.Timeout = remaining(p.Timeout, limit.Now())
-		return takeTurn(ctx, o, p, op)
-	case <-limit.Context().Done():
-		return giveUp[T](o, limit)
+	case c.queue.turn <- struct{}{}:
+		return true
+	default:
+	}
+	select {
+	case c.queue.turn <- struct{}{}:
+		return true
+	case <-ctx.Done():
+		return false
 	}
 }
 
-// remaining returns the Policy.Timeout that is left of timeout after spent.
-func remaining(timeout, spent time.Duration) time.Duration {
-	switch {
-	case timeout <= 0 || timeout == waiter.Forever:
-		return timeout
-	case spent >= timeout:
-		return -1
+// sharedResult returns the result of a turn that has succeeded since c joined, if any.
+func (c *caller) sharedResult() *result {
+	c.ledger.mu.Lock()
+	defer c.ledger.mu.Unlock()
+	if c.queue.latest == c.stale {
+		return nil
 	}
-	return timeout - spent.Truncate(time.Millisecond) // messages show it
+	return c.queue.latest
 }
 
-// giveUp ends a caller whose limit came before its turn. It made no call, but it
-// cannot say that nothing happened, because the caller ahead may be making one.
-func giveUp[T any](o *operation, limit *supervise.Limit) (T, error) {
-	o.mu.Lock()
-	res, others := o.result, o.busy
-	o.leave()
-	o.mu.Unlock()
+// pass gives up the turn and leaves. A result goes to all who are waiting.
+func (c *caller) pass(res *result) {
 	if res != nil {
-		return valueOf[T](o.key, res)
+		c.ledger.mu.Lock()
+		c.queue.latest = res
+		c.ledger.mu.Unlock()
 	}
+	<-c.queue.turn
+	c.leave()
+}
 
-	r := waiterr.Report{Awaited: "another caller's attempt at " + quoted(o.key), Because: limit.Explain(), Elapsed: limit.Now()}
-	atLimit := r.AtLimit(limit)
-	return refuse[T](waiterr.Running(r, others, func() (T, error) {
-		o.mu.Lock()
-		res, state := o.result, o.record.State
-		o.mu.Unlock()
-		switch {
-		case res != nil:
-			return valueOf[T](o.key, res)
-		case state != blank:
-			return refuse[T](r.Unknown())
+func (c *caller) leave() {
+	l := c.ledger
+	l.mu.Lock()
+	c.queue.callers--
+	last := c.queue.callers == 0
+	if last {
+		delete(l.queues, c.key)
+	}
+	l.mu.Unlock()
+	if last {
+		_ = l.closeStoreIfDone() // Close has returned, so there is no one to tell.
+		close(c.queue.emptied.done)
+	}
+}
+
+// giveUp is [Once] for a caller whose limit came while another had the key. It made
+// no call, but cannot say that nothing happened, because the other may be making one.
+func giveUp[T any](ctx context.Context, c *caller, limit *supervise.Limit) (T, error) {
+	if r, _ := c.outcome(ctx); r.result != nil {
+		return valueOf[T](c.key, r.result)
+	}
+	report := waiterr.Report{
+		Awaited: "another caller's attempt at " + quoted(c.key),
+		Because: limit.Explain(),
+		Subject: errdetail.EarlierChange,
+		Elapsed: limit.Now(),
+	}
+	noEffect, detached := report.AtLimit(limit), context.WithoutCancel(ctx)
+	return fail[T](waiterr.Running(report, c.queue.emptied, sync.OnceValues(func() (T, error) {
+		switch r, err := c.outcome(detached); {
+		case r.result != nil:
+			return valueOf[T](c.key, r.result)
+		case err != nil || r.state != blank || r.Running:
+			report.LastErr = err
+			return fail[T](report.Unknown())
 		}
-		return refuse[T](atLimit)
-	}))
+		return fail[T](noEffect)
+	})))
+}
+
+// outcome returns what the other callers have come to so far.
+func (c *caller) outcome(ctx context.Context) (record, error) {
+	r, err := c.ledger.load(ctx, c.key)
+	if res := c.sharedResult(); res != nil {
+		return record{result: res}, nil
+	}
+	return r, err
 }

@@ -11,17 +11,17 @@ import (
 
 // A result is the value of a success. It never changes.
 type result struct {
-	value any             // a *T, if the success was this process's
-	json  json.RawMessage // for a ledger on disk
-	unfit error           // why there is no json, if there should be
+	value     any             // a *T, if the success was this process's
+	json      json.RawMessage // for a ledger that outlives the process
+	encodeErr error           // why there is no json, if there should be
 }
 
-func newResult[T any](value T, onDisk bool) *result {
-	res := &result{value: &value}
-	if onDisk {
-		res.json, res.unfit = encode(value)
+func newResult[T any](l *Ledger, value T) *result {
+	if l.opened == nil {
+		return &result{value: &value}
 	}
-	return res
+	data, err := encode(value)
+	return &result{value: &value, json: data, encodeErr: err}
 }
 
 func valueOf[T any](key string, res *result) (T, error) {
@@ -36,7 +36,7 @@ func valueOf[T any](key string, res *result) (T, error) {
 		value, err = decode[T](res.json)
 	}
 	if err != nil {
-		return refuse[T](waiterr.Invalid("%s has already succeeded, but its result does not fit the type %v (%v); use the type that it was made with, or another key",
+		return fail[T](waiterr.Invalid("%s has already succeeded, but its result does not fit the type %v (%v); use the type that it was made with, or another key",
 			quoted(key), reflect.TypeFor[T](), err))
 	}
 	return value, nil

@@ -6,8 +6,7 @@ import (
 	"github.com/settle/settle/internal/supervise"
 )
 
-// A task is something that can be waited for, by [waiter.Await] among others: one
-// callback, or all the callers of a key. It is an errdetail.Pending.
+// A task is something that can be waited for, by [waiter.Await] among others.
 type task struct {
 	done chan struct{}
 	err  error // may be read once done is closed

@@ -1,197 +1,211 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"sync/atomic"
 	"time"
 
+	"github.com/settle/settle/internal/errdetail"
 	"github.com/settle/settle/internal/waiterr"
 	"github.com/settle/settle/waiter"
 )
 
 var errNoReturn = errors.New("the call panicked or ended its goroutine")
 
-// A turn is one caller's [waiter.Once] of an operation. It lasts until that wait
-// has returned and its last callback has ended.
+// abandoned is the latest callback of a turn whose wait did not return.
+var abandoned = new(task)
+
+// A turn is a holder's [waiter.Once]. It lasts until that wait has returned and its
+// last callback has ended.
 type turn[T any] struct {
-	o     *operation
-	token string
+	*holder
+	op waiter.Op[T] // the caller's
 
-	// Under o.mu.
-	latest    *task   // the callback that started last
-	sending   bool    // it is Call, not Find
-	result    *result // its success
-	abandoned bool    // the wait did not return
-	ended     bool
+	parent context.Context
+	ctx    context.Context         // the wait's
+	stop   context.CancelCauseFunc // ends the wait, when the ledger can let nothing more through
+
+	refusal  error                // from the latest BeforeCall
+	latest   atomic.Pointer[task] // the Call or Find that started last
+	lastCall *task
 }
 
-// takeTurn is [Once] for a caller that has o's turn.
-func takeTurn[T any](ctx context.Context, o *operation, p waiter.Policy, op waiter.Op[T]) (T, error) {
-	o.mu.Lock()
-	if res := o.result; res != nil {
-		if o.record.State != succeeded && res.unfit == nil && !o.dropped {
-			o.succeed(res) // the disk may have recovered
-		}
-		o.pass()
-		o.mu.Unlock()
-		return valueOf[T](o.key, res)
-	}
-	t := &turn[T]{o: o, token: o.record.Token}
-	op.BeforeCall = t.writeIntent
-	if o.record.State == unsettled {
-		op.Resume = &waiter.Doubt{Started: o.record.Started, Ended: o.since, Err: earlierDoubt(o.record)}
-	}
-	o.mu.Unlock()
+// runTurn is [Once] for a caller that holds the key.
+func runTurn[T any](ctx context.Context, h *holder, p waiter.Policy, op waiter.Op[T]) (T, error) {
+	t := &turn[T]{holder: h, op: op, parent: ctx}
+	t.ctx, t.stop = context.WithCancelCause(ctx)
 
-	if err := o.ledger.checkOpen(); err != nil {
-		t.end(op.Resume != nil, false)
-		if op.Resume != nil {
-			return refuse[T](waiterr.Report{Awaited: quoted(o.key) + " to be confirmed", Because: err.Error(), LastErr: op.Resume.Err}.Unknown())
-		}
-		return refuse[T](fmt.Errorf("%s was not carried out, because it cannot be recorded: %w", quoted(o.key), err))
-	}
-	op.Call = t.watch(op.Call, true)
+	op.BeforeCall, op.Call = t.beforeCall, t.call
 	if op.Find != nil {
-		op.Find = t.watch(op.Find, false)
+		op.Find = t.find
 	}
-	return t.run(ctx, p, op)
-}
-
-func earlierDoubt(r record) error {
-	if r.LastErr == "" {
-		return fmt.Errorf("an earlier run ended while %s was under way", quoted(r.Key))
+	if r := h.record; r.state == unsettled {
+		op.Resume = &waiter.Doubt{Started: r.Started, Ended: r.ended, Err: earlierDoubt(r)}
 	}
-	return fmt.Errorf("an earlier attempt left %s in doubt: %s", quoted(r.Key), r.LastErr)
-}
 
-func (t *turn[T]) run(ctx context.Context, p waiter.Policy, op waiter.Op[T]) (T, error) {
 	returned := false
 	defer func() {
 		if !returned {
 			t.abandon()
 		}
 	}()
-	value, err := waiter.Once(ctx, p, op)
+	value, err := waiter.Once(t.ctx, p, op)
 	returned = true
-
-	e, _ := err.(*waiter.Error) //nolint:errorlint // a wrapped one is an inner wait's
-	if e != nil && e.Running {
-		t.endLater(e)
-		return value, err
+	if e := t.waitError(err); e != nil && e.Running {
+		return value, t.endLater(e)
 	}
-	t.end(e != nil && (e.Reason == waiter.ErrOutcomeUnknown || e.Reason == waiter.ErrInvalid && op.Resume != nil), false)
-	return value, err
+	return t.end(value, err)
 }
 
-// writeIntent is the Op's BeforeCall.
-func (t *turn[T]) writeIntent(context.Context) error {
-	t.o.mu.Lock()
-	defer t.o.mu.Unlock()
-	if err := t.o.intend(); err != nil {
-		return fmt.Errorf("%s was not carried out, because it cannot be recorded: %w", quoted(t.o.key), err)
+// beforeCall records the intent. Any earlier would turn a crash during Delay, or in
+// a rate limiter's queue, into a doubt.
+func (t *turn[T]) beforeCall(ctx context.Context) (err error) {
+	defer func() { t.refusal = err }()
+	if t.op.BeforeCall != nil {
+		hook := newTask()
+		defer close(hook.done)
+		if err := cmp.Or(t.op.BeforeCall(t.callbackContext(ctx, hook)), ctx.Err()); err != nil {
+			return err
+		}
+	}
+	if err := t.writeIntent(ctx); err != nil {
+		return notRecorded(t.key, err)
 	}
 	return nil
 }
 
-// watch returns f with the operation's token in its context, and notes how it ends.
-func (t *turn[T]) watch(f func(context.Context) (T, error), sending bool) func(context.Context) (T, error) {
-	o := t.o
-	return func(ctx context.Context) (T, error) {
-		// BeforeCall does not gate Find, which only a wait's own error can end.
-		if err := o.ledger.checkOpen(); err != nil && !sending {
-			return refuse[T](waiterr.Report{Because: err.Error()}.Unknown())
-		}
-		call := newTask()
-		if !t.begin(call, sending) {
-			return refuse[T](errNoReturn)
-		}
-		var res *result
-		call.err = errNoReturn // unless f returns
-		defer func() { t.note(call, res) }()
-
-		ctx = context.WithValue(ctx, tokenKey{}, t.token)
-		ctx = context.WithValue(ctx, o, call) // for a Once of the same key to find
-		value, err := f(ctx)
-		if err == nil {
-			// Not later: by then waiter.Await may have handed the value out.
-			res = newResult(value, o.ledger.dir != nil)
-		}
-		call.err = err
-		return value, err
-	}
+func (t *turn[T]) call(ctx context.Context) (T, error) {
+	return t.watch(ctx, func(ctx context.Context, call *task) (value T, err error) {
+		t.lastCall, err = call, errNoReturn // The error stays if Call never returns.
+		defer func() { t.callEnded(err) }()
+		return t.op.Call(ctx)
+	})
 }
 
-func (t *turn[T]) begin(call *task, sending bool) bool {
-	t.o.mu.Lock()
-	defer t.o.mu.Unlock()
-	if !t.abandoned {
-		t.latest, t.sending = call, sending
-	}
-	return !t.abandoned
+func (t *turn[T]) find(ctx context.Context) (T, error) {
+	return t.watch(ctx, func(ctx context.Context, _ *task) (T, error) {
+		if err := t.ledger.checkOpen(); err != nil {
+			t.stop(err)
+			return fail[T](err)
+		}
+		return t.op.Find(ctx)
+	})
 }
 
-func (t *turn[T]) note(call *task, res *result) {
-	text := errorText(call.err)
-	t.o.mu.Lock()
-	defer t.o.mu.Unlock()
-	t.result = res
-	if t.sending {
-		t.o.since, t.o.record.LastErr = time.Now(), text
+// watch runs a Call or a Find, and keeps its success.
+func (t *turn[T]) watch(ctx context.Context, f func(context.Context, *task) (T, error)) (T, error) {
+	callback := newTask()
+	if t.latest.Swap(callback) == abandoned {
+		return fail[T](errNoReturn)
 	}
-	close(call.done)
+	defer close(callback.done)
+	value, err := f(t.callbackContext(ctx, callback), callback)
+	if callback.err = err; err == nil {
+		t.result = newResult(t.ledger, value) // This must precede any change by the caller.
+	}
+	return value, err
+}
+
+func (t *turn[T]) callbackContext(ctx context.Context, callback *task) context.Context {
+	ctx = context.WithValue(ctx, tokenKey{}, t.record.Token)
+	return context.WithValue(ctx, callbackKey{t.ledger, t.key}, callback)
+}
+
+// waitError returns err if it is the wait's own account of why it gave up.
+func (t *turn[T]) waitError(err error) *waiter.Error {
+	if e := ownError(err); e != nil && error(e) != t.refusal { //nolint:errorlint // BeforeCall's is returned as it is
+		return e
+	}
+	return nil
+}
+
+// ownError returns err if it is a [*waiter.Error]. One that is wrapped, or is the
+// cause of a cancellation, speaks of another wait.
+func ownError(err error) *waiter.Error {
+	e, _ := err.(*waiter.Error) //nolint:errorlint // see above
+	return e
+}
+
+// end records how the wait ended, passes the turn on, and returns what the caller gets.
+//
+//nolint:errorlint // A Reason is never wrapped.
+func (t *turn[T]) end(value T, err error) (T, error) {
+	var reason, stopped error
+	e := t.waitError(err)
+	if e != nil {
+		reason = e.Reason
+	}
+	if t.parent.Err() == nil {
+		stopped = context.Cause(t.ctx)
+	}
+	// A wait that had a wrong setting has learnt nothing, so it leaves a doubt as it is.
+	_ = t.endAs(reason == waiter.ErrOutcomeUnknown || reason == waiter.ErrInvalid)
+
+	if reason == waiter.ErrOutcomeUnknown && stopped != nil {
+		report := confirming(t.key)
+		report.Because, report.Subject = stopped.Error(), errdetail.Of(e).Subject
+		report.LastErr, report.Attempts, report.Elapsed = e.LastErr, e.Attempts, e.Elapsed
+		err = report.Unknown()
+	}
+	return value, err
+}
+
+func (t *turn[T]) endAs(inDoubt bool) error {
+	defer t.stop(nil)
+	return t.finish(context.WithoutCancel(t.parent), inDoubt)
+}
+
+// endLater keeps the turn until the call that left describes has ended. It returns
+// a copy of left for which [waiter.Await] also waits until the outcome is recorded.
+func (t *turn[T]) endLater(left *waiter.Error) error {
+	var value T
+	var err error
+	recorded := newTask()
+	go func() {
+		defer close(recorded.done)
+		value, err = waiter.Await[T](context.Background(), left)
+		t.endedLate(t.latest.Load())
+		if _, panicked := err.(*waiter.PanicError); panicked { //nolint:errorlint // Await's own
+			_ = t.endAs(true)
+			return
+		}
+		value, err = t.end(value, err)
+	}()
+	e := *left
+	errdetail.Of(&e).Pending = &errdetail.Late[T]{Pending: recorded, Result: func() (T, error) { return value, err }}
+	return &e
+}
+
+// endedLate moves the end of the last Call to now, if that is what ran on:
+// a wait inside it may have left a call of its own running for longer.
+func (t *turn[T]) endedLate(callback *task) {
+	if callback == t.lastCall {
+		t.record.ended = time.Now()
+	}
 }
 
 // abandon ends a turn whose wait panicked or ended its goroutine. A callback may
 // be running even so, if Observe panicked on hearing just that.
 func (t *turn[T]) abandon() {
-	t.o.mu.Lock()
-	t.abandoned = true
-	latest := t.latest
-	t.o.mu.Unlock()
+	latest := t.latest.Swap(abandoned)
 	if latest == nil {
-		t.end(true, false)
+		_ = t.endAs(true)
 		return
 	}
-	t.endLater(waiterr.Running(waiterr.Report{}, latest, func() (T, error) { return refuse[T](waiter.ErrOutcomeUnknown) }))
-	t.o.catchUp()
-}
-
-// endLater keeps the turn until the call that the error left running has ended.
-func (t *turn[T]) endLater(left error) {
-	collect := func(ctx context.Context) {
-		_, err := waiter.Await[T](ctx, left)
-		if err == left && ctx.Err() != nil { //nolint:errorlint // Await's way to say "not yet"
-			return
+	left := waiterr.Running(waiterr.Report{}, latest, func() (T, error) { return fail[T](nil) })
+	end := func(ctx context.Context) bool {
+		if _, err := waiter.Await[T](ctx, left); err != nil && ctx.Err() != nil {
+			return false
 		}
-		var panicked *waiter.PanicError
-		t.end(errors.Is(err, waiter.ErrOutcomeUnknown) || errors.As(err, &panicked), true)
+		t.endedLate(latest)
+		_ = t.endAs(true)
+		return true
 	}
-	t.o.mu.Lock()
-	t.o.collect = collect
-	t.o.mu.Unlock()
-	go collect(context.Background())
-}
-
-// end records the turn's outcome and passes the turn on, the first time it is called.
-func (t *turn[T]) end(inDoubt, late bool) {
-	o := t.o
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if t.ended {
-		return
+	now, cancel := context.WithCancel(context.Background())
+	cancel()
+	if !end(now) {
+		go end(context.Background())
 	}
-	t.ended = true
-	if late && t.sending {
-		o.since = time.Now() // an inner wait's call may have outlived Call
-	}
-	switch {
-	case t.result != nil:
-		o.succeed(t.result)
-	case !inDoubt:
-		o.fail()
-	case t.latest != nil:
-		o.doubt()
-	}
-	o.pass()
 }

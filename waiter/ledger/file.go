@@ -8,22 +8,19 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
-
-	"github.com/settle/settle/waiter"
 )
 
 const (
 	version     = 1
 	maxTokenLen = 64
-	maxErrorLen = 1 << 10
 )
 
-// A record is the content of one file. The package comment describes it, and
-// every later release must read it.
-type record struct {
+// A file is a record as a directory holds it. The package comment describes it,
+// and every later release must read it.
+type file struct {
 	Version   int             `json:"version"`
 	Key       string          `json:"key"`
-	KeyBase64 []byte          `json:"key_base64,omitempty"` // only on disk
+	KeyBase64 []byte          `json:"key_base64,omitempty"`
 	Token     string          `json:"token"`
 	Started   time.Time       `json:"started"`
 	State     state           `json:"state"`
@@ -31,33 +28,24 @@ type record struct {
 	Result    json.RawMessage `json:"result,omitempty"`
 }
 
-type state string
-
-const (
-	blank     state = "" // nothing has been sent, and there is no file
-	unsettled state = "unsettled"
-	succeeded state = "succeeded"
-)
-
-func newRecord(key string) record {
-	return record{Version: version, Key: key, Token: waiter.NewToken(), Started: time.Now().UTC()}
-}
-
-// errorText returns what a record keeps of err.
-func errorText(err error) string {
-	if err == nil {
-		return ""
-	}
-	text := fmt.Sprint(err)
-	return strings.ToValidUTF8(text[:min(len(text), maxErrorLen)], "?")
-}
-
 func (r record) marshal() ([]byte, error) {
+	f := file{Version: version, Key: r.Key, Token: r.Token, Started: r.Started, State: r.state, LastErr: r.LastErr}
 	if !utf8.ValidString(r.Key) {
-		r.KeyBase64 = []byte(r.Key)
+		f.KeyBase64 = []byte(r.Key)
 	}
-	data, err := json.MarshalIndent(r, "", "\t")
+	if r.result != nil {
+		f.Result = r.result.json
+	}
+	data, err := json.MarshalIndent(f, "", "\t")
 	return append(data, '\n'), err
+}
+
+func (f file) record() record {
+	r := record{Entry: Entry{Key: f.Key, Token: f.Token, Started: f.Started, LastErr: f.LastErr}, state: f.State}
+	if f.State == succeeded {
+		r.result = &result{json: f.Result}
+	}
+	return r
 }
 
 // parseRecord reads the file with the given name. Its errors complete a sentence
@@ -71,37 +59,37 @@ func parseRecord(name string, data []byte) (record, error) {
 		return record{}, fmt.Errorf("has format version %d, which is newer than this program's %d; upgrade the program", head.Version, version)
 	}
 
-	var r record
+	var f file
 	var compact bytes.Buffer // so that a result is again what it was encoded as
 	err := json.Compact(&compact, data)
 	if err == nil {
-		err = json.Unmarshal(compact.Bytes(), &r)
+		err = json.Unmarshal(compact.Bytes(), &f)
 	}
-	if r.KeyBase64 != nil {
-		r.Key, r.KeyBase64 = string(r.KeyBase64), nil
+	if f.KeyBase64 != nil {
+		f.Key = string(f.KeyBase64)
 	}
 	if err == nil {
-		err = r.check(name)
+		err = f.check(name)
 	}
 	if err != nil {
 		return record{}, fmt.Errorf("is damaged or not a ledger's (%w); restore it, or check what became of its operation and move it away", err)
 	}
-	return r, nil
+	return f.record(), nil
 }
 
-func (r record) check(name string) error {
+func (f file) check(name string) error {
 	switch {
-	case r.Version != version:
+	case f.Version != version:
 		return errors.New("it has no valid version")
-	case stem(r.Key)+recordExt != name:
+	case stem(f.Key)+recordExt != name:
 		return errors.New("its name does not match its key")
-	case r.Token == "" || len(r.Token) > maxTokenLen || strings.ContainsFunc(r.Token, func(c rune) bool { return c <= ' ' || c > '~' }):
+	case f.Token == "" || len(f.Token) > maxTokenLen || strings.ContainsFunc(f.Token, func(c rune) bool { return c <= ' ' || c > '~' }):
 		return errors.New("it has no valid token")
-	case r.Started.IsZero():
+	case f.Started.IsZero():
 		return errors.New("it has no start time")
-	case r.State != unsettled && r.State != succeeded:
-		return fmt.Errorf("its state is %q", r.State)
-	case (r.State == succeeded) != (r.Result != nil):
+	case f.State != unsettled && f.State != succeeded:
+		return fmt.Errorf("its state is %q", f.State)
+	case (f.State == succeeded) != (f.Result != nil):
 		return errors.New("its state and its result disagree")
 	}
 	return nil

@@ -1,0 +1,108 @@
+package ledger
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+)
+
+const maxErrorLen = 1 << 10
+
+// A holder is a caller that has the turn and the store's claim. It makes all the
+// writes of that turn, from one goroutine at a time.
+type holder struct {
+	*caller
+	claim  claim
+	record record  // as it should be stored while there is no outcome
+	stored record  // as it was last stored; zero if that is not known
+	result *result // set once the operation has succeeded
+}
+
+func newHolder(c *caller, cl claim, r record) *holder {
+	res := r.result // a success that the store refused earlier
+	r.result = nil
+	return &holder{caller: c, claim: cl, record: r, stored: r, result: res}
+}
+
+func (h *holder) save(ctx context.Context, r record) error {
+	h.stored = record{} // A write that fails may still have been made.
+	err := h.ledger.write(func() error { return h.claim.save(ctx, r) })
+	if err == nil {
+		h.stored = r
+	}
+	return err
+}
+
+// writeIntent stores that a Call may be in flight. It erases when the last one
+// ended, or after a crash ResendAfter would count from there.
+func (h *holder) writeIntent(ctx context.Context) error {
+	intent := h.record
+	intent.state, intent.ended = unsettled, time.Time{}
+	if err := h.save(ctx, intent); err != nil {
+		return err
+	}
+	h.record.state = unsettled
+	return nil
+}
+
+// callEnded takes note of a Call's end and error, which writeDoubt stores.
+func (h *holder) callEnded(err error) {
+	h.record.ended = time.Now()
+	h.setLastErr(err)
+}
+
+func (h *holder) setLastErr(err error) {
+	h.record.LastErr = errorText(err)
+	h.ledger.setNote(h.key, note{token: h.record.Token, lastErr: h.record.LastErr, result: h.result})
+}
+
+// writeDoubt stores what is new about the doubt. The intent is safe without it.
+func (h *holder) writeDoubt(ctx context.Context) error {
+	if h.record == h.stored {
+		return nil
+	}
+	return h.save(ctx, h.record)
+}
+
+// finish stores the turn's outcome, and releases the key. If the store refuses a
+// success or a failure, the operation stays in doubt, and finish says why.
+func (h *holder) finish(ctx context.Context, inDoubt bool) (err error) {
+	defer h.pass(h.result)
+	defer h.claim.release(ctx)
+	switch {
+	case h.result != nil:
+		if err = h.result.encodeErr; err == nil {
+			err = h.save(ctx, h.record.succeededWith(h.result))
+		}
+		if err != nil {
+			h.setLastErr(fmt.Errorf("it succeeded, but its result could not be stored: %w", err))
+		}
+	case inDoubt && h.record.state == unsettled:
+		if h.writeDoubt(ctx) != nil {
+			return nil
+		}
+	default:
+		// The next caller starts a new operation, since a server may answer a token
+		// that it has seen with the same refusal.
+		err = h.ledger.write(func() error { return h.claim.delete(ctx) })
+		if err != nil && h.record.state == unsettled {
+			h.setLastErr(fmt.Errorf("it had no effect, but that could not be stored: %w", err))
+		}
+	}
+	if err == nil {
+		h.ledger.dropNote(h.key)
+	} else if h.record.state == unsettled {
+		_ = h.writeDoubt(ctx)
+	}
+	return err
+}
+
+// errorText returns what a record keeps of err.
+func errorText(err error) string {
+	if err == nil {
+		return ""
+	}
+	text := fmt.Sprint(err)
+	return strings.ToValidUTF8(text[:min(len(text), maxErrorLen)], "?")
+}
