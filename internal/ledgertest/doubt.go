@@ -2,6 +2,7 @@ package ledgertest
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"time"
 
@@ -74,5 +75,36 @@ var doubtRules = rules{
 		if got, err := f.once("k", op{Call: f.never, Find: givesToken, Idempotent: true}); got != token || err != nil {
 			f.Errorf("got %q, %v", got, err)
 		}
+	},
+
+	"ResendAfter counts from the end of the last Call, also between runs": func(f *fixture) {
+		var ended time.Time
+		o := op{Find: gives("", waiter.ErrNotFound), ResendAfter: aWhile, Call: func(context.Context) (string, error) {
+			if !ended.IsZero() && time.Since(ended) < aWhile {
+				f.Errorf("resent after %v", time.Since(ended))
+			}
+			time.Sleep(aWhile)
+			ended = time.Now()
+			return "", errLost
+		}}
+		for range 2 {
+			ctx, cancel := context.WithCancel(background)
+			p := brisk
+			p.Observe = func(_ context.Context, e waiter.Event) {
+				if errors.Is(e.Err, errLost) {
+					cancel()
+				}
+			}
+			_, err := ledger.Once(ctx, f.l, "k", p, o)
+			f.wantErr(err, waiter.ErrOutcomeUnknown)
+			cancel()
+			f.restart()
+		}
+
+		time.Sleep(aWhile)
+		f.restart()
+		o.Call = givesToken
+		_, err := ledger.Once(background, f.l, "k", waiter.Policy{MaxAttempts: 1}, o)
+		f.must(err)
 	},
 }

@@ -1,6 +1,7 @@
 // Package ledgertest holds the ledger's rules as tests that any store must pass.
-// Package ledger runs them in memory and on a directory. They wait on
-// events and check only that things do not happen too early, so real time suits them too.
+// Package ledger runs them in memory and on a directory, in virtual time, and the
+// lab runs them on PostgreSQL, in real time. So they wait on events, and check
+// only that things do not happen too early.
 package ledgertest
 
 import (
@@ -28,7 +29,7 @@ type Subject struct {
 // Rules returns the tests by name.
 func Rules() map[string]func(*testing.T, Subject) {
 	all := make(map[string]func(*testing.T, Subject))
-	for _, rules := range []rules{onceRules, doubtRules} {
+	for _, rules := range []rules{onceRules, doubtRules, upkeepRules} {
 		for name, rule := range rules {
 			all[name] = func(t *testing.T, s Subject) {
 				f := &fixture{T: t, l: s.Ledger, reopen: s.Reopen}

@@ -18,7 +18,7 @@ const (
 	tempExt   = ".tmp"
 )
 
-var errLocked = errors.New("it is in use by another process, or by a Ledger of this one that is open or has a call running")
+var errLocked = fmt.Errorf("it is %w by another process, or by a Ledger of this one that is open or has a call running", ErrInUse)
 
 // A directory holds the records of a ledger on disk. Different keys may be written
 // at the same time.

@@ -176,7 +176,7 @@ func TestOpenSaysWhyItFails(t *testing.T) {
 	dir := t.TempDir()
 	l := open(t, dir)
 	_, err := ledger.Open(dir)
-	wantErr(t, err, nil, dir, "in use")
+	wantErr(t, err, ledger.ErrInUse, dir, "in use")
 	succeed(t, l, "k", 1) // the refusal did no harm
 
 	_, err = ledger.Open("")
@@ -213,9 +213,9 @@ func openCopy(t *testing.T, dir string) *ledger.Ledger {
 	return open(t, clone)
 }
 
-// The cost of one operation should be the same in both sizes of ledger.
+// The costs should be the same in both sizes of ledger.
 func BenchmarkOnce(b *testing.B) {
-	for _, entries := range []int{0, 10_000} {
+	for _, entries := range []int{10_000, 100_000} {
 		dir := b.TempDir()
 		for i := range entries {
 			key := fmt.Sprint("old ", i)
@@ -227,6 +227,11 @@ func BenchmarkOnce(b *testing.B) {
 				n++
 				_, err := once(l, fmt.Sprint(n), n, nil)
 				must(b, err)
+			}
+		})
+		b.Run(fmt.Sprint("Unsettled, entries=", entries), func(b *testing.B) {
+			for range b.N {
+				l.Unsettled()
 			}
 		})
 	}

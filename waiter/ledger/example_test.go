@@ -2,6 +2,7 @@ package ledger_test
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"io"
@@ -128,6 +129,102 @@ func ExampleLedger_Forget() {
 	// sent: 1 unknown: true
 	// sent: 1 unknown: true
 	// sent: 2 error: <nil>
+}
+
+// An operator lists the doubts and looks into each. What took effect is resolved,
+// and what did not is forgotten, so that the program sends it again.
+func ExampleResolve() {
+	ctx, l := context.Background(), ledger.New()
+	for _, key := range []string{"create server db", "create server web"} {
+		_, _ = ledger.Once(ctx, l, key, waiter.Policy{}, waiter.Op[string]{
+			Call: func(context.Context) (string, error) { return "", io.ErrUnexpectedEOF },
+		})
+	}
+	seenInConsole := map[string]string{"create server db": "server-1"}
+
+	for _, e := range l.Unsettled() {
+		if e.Running {
+			continue
+		}
+		fmt.Printf("%q is in doubt: %s\n", e.Key, e.LastErr)
+		var err error
+		if id, ok := seenInConsole[e.Key]; ok {
+			err = ledger.Resolve(ctx, l, e.Key, id)
+		} else {
+			err = l.Forget(e.Key)
+		}
+		if err != nil {
+			log.Fatal(err)
+		}
+	}
+
+	for e, err := range l.Entries(ctx) {
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Printf("%q succeeded: %v\n", e.Key, !e.Succeeded.IsZero())
+	}
+	// Output:
+	// "create server db" is in doubt: unexpected EOF
+	// "create server web" is in doubt: unexpected EOF
+	// "create server db" succeeded: true
+}
+
+// Replicas of a controller share a table. The program imports a driver, such as
+// github.com/jackc/pgx/v5/stdlib.
+func ExampleOpenPostgres() {
+	ctx, api := context.Background(), &serverAPI{}
+	db, err := sql.Open("pgx", os.Getenv("DATABASE_URL"))
+	if err != nil {
+		log.Fatal(err)
+	}
+	l, err := ledger.OpenPostgres(ctx, db, ledger.Postgres{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer l.Close()
+
+	fmt.Println(ledger.Once(ctx, l, "create server web", waiter.Policy{Timeout: time.Minute}, waiter.Op[string]{
+		Call:        func(ctx context.Context) (string, error) { return api.Create(ctx, ledger.Token(ctx)) },
+		Find:        func(ctx context.Context) (string, error) { return api.FindByTag(ctx, ledger.Token(ctx)) },
+		ResendAfter: 10 * time.Minute, // longer than a request can be delayed, or a replica paused
+	}))
+}
+
+// A second run of a command waits for the first to close the directory.
+func ExampleOpen() {
+	dir, err := os.MkdirTemp("", "ledger")
+	if err != nil {
+		log.Fatal(err)
+	}
+	first, err := ledger.Open(dir)
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(dir)
+	time.AfterFunc(10*time.Millisecond, func() { first.Close() })
+
+	p := waiter.Policy{Timeout: time.Minute, RetryIf: func(err error) bool { return errors.Is(err, ledger.ErrInUse) }}
+	second, err := waiter.Get(context.Background(), p, func(context.Context) (*ledger.Ledger, error) { return ledger.Open(dir) })
+	if err == nil {
+		err = second.Close()
+	}
+	fmt.Println("error:", err)
+	// Output: error: <nil>
+}
+
+// A program that runs for long drops, now and then, the successes that no one will
+// ask for again.
+func ExampleLedger_Prune() {
+	ctx, l := context.Background(), ledger.New()
+	_, _ = ledger.Once(ctx, l, "create server web", waiter.Policy{}, waiter.Op[string]{
+		Call: func(context.Context) (string, error) { return "server-1", nil },
+	})
+	fmt.Println(l.Prune(ctx, 30*24*time.Hour))
+	fmt.Println(l.Prune(ctx, 0))
+	// Output:
+	// 0 <nil>
+	// 1 <nil>
 }
 
 // Before it exits, a program gives the calls that are still running time to end.

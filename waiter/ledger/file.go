@@ -24,12 +24,15 @@ type file struct {
 	Token     string          `json:"token"`
 	Started   time.Time       `json:"started"`
 	State     state           `json:"state"`
+	Ended     *time.Time      `json:"ended,omitempty"`
+	Succeeded *time.Time      `json:"succeeded,omitempty"`
 	LastErr   string          `json:"last_error,omitempty"`
 	Result    json.RawMessage `json:"result,omitempty"`
 }
 
 func (r record) marshal() ([]byte, error) {
 	f := file{Version: version, Key: r.Key, Token: r.Token, Started: r.Started, State: r.state, LastErr: r.LastErr}
+	f.Ended, f.Succeeded = optional(r.ended), optional(r.Succeeded)
 	if !utf8.ValidString(r.Key) {
 		f.KeyBase64 = []byte(r.Key)
 	}
@@ -40,10 +43,23 @@ func (r record) marshal() ([]byte, error) {
 	return append(data, '\n'), err
 }
 
+func optional(t time.Time) *time.Time {
+	if t = t.UTC(); t.IsZero() {
+		return nil
+	}
+	return &t
+}
+
 func (f file) record() record {
 	r := record{Entry: Entry{Key: f.Key, Token: f.Token, Started: f.Started, LastErr: f.LastErr}, state: f.State}
+	if f.Ended != nil {
+		r.ended = *f.Ended
+	}
 	if f.State == succeeded {
 		r.result = &result{json: f.Result}
+		if f.Succeeded != nil {
+			r.Succeeded = *f.Succeeded
+		}
 	}
 	return r
 }

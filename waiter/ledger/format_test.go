@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/settle/settle/waiter"
 	"github.com/settle/settle/waiter/ledger"
 )
 
@@ -43,12 +44,43 @@ func TestFilesAreWrittenAsInTheFixture(t *testing.T) {
 		for _, varies := range []string{"token", "started"} {
 			_, m[varies] = m[varies].(string)
 		}
+		delete(m, "ended") // These two are optional, and the fixture has neither.
+		delete(m, "succeeded")
 		return m
 	}
 	want := contents(t, fixture)
 	for name, got := range contents(t, dir) {
 		if diff := cmp.Diff(fields(want[name]), fields(got)); diff != "" {
 			t.Errorf("%s (-fixture +written):\n%s", name, diff)
+		}
+	}
+}
+
+func TestOptionalTimesAreRead(t *testing.T) {
+	l := openCopy(t, "../../testdata/ledger/v1-times")
+	for e, err := range l.Entries(background) {
+		must(t, err)
+		if want := time.Date(2025, 3, 14, 9, 26, 54, 0, time.UTC); e.Key == "create bucket logs" && !e.Succeeded.Equal(want) {
+			t.Errorf("Succeeded = %v, want %v", e.Succeeded, want)
+		}
+	}
+	wantResult(t, l, "create bucket logs", bucket{ID: "b-17"})
+
+	resend := gives(1, nil)
+	resend.Find, resend.ResendAfter = gives(0, waiter.ErrNotFound).Call, time.Hour
+	wantUnsettled(t, l, "delete volume v-3")
+	_, err := ledger.Once(background, l, "delete volume v-3", waiter.Policy{MaxAttempts: 1, Backoff: waiter.Constant(0)}, resend)
+	must(t, err)
+}
+
+func TestSuccessWithNoTimeCountsAsSucceededAtOpen(t *testing.T) {
+	l := openCopy(t, fixture)
+	for _, c := range []struct {
+		olderThan time.Duration
+		want      int
+	}{{time.Hour, 0}, {0, 2}} {
+		if got, err := l.Prune(background, c.olderThan); got != c.want || err != nil {
+			t.Errorf("Prune(%v) = %d, %v; want %d", c.olderThan, got, err, c.want)
 		}
 	}
 }

@@ -10,11 +10,17 @@ import (
 	"sync"
 )
 
+// ErrInUse is matched by the error of [Open] for a directory that is open
+// elsewhere, and of [Ledger.Forget] or [Resolve] for a key that is running. It
+// passes, so [waiter.Get] can wait it out with a Policy.RetryIf.
+var ErrInUse = errors.New("in use")
+
 var errClosed = errors.New("the ledger is closed")
 
 // A Ledger is a set of operations, each under its key. It is safe to share
 // between goroutines, and operations with different keys run side by side.
 type Ledger struct {
+	scope  scope
 	opened store      // nil for a ledger in memory
 	memory localStore // here, so that the zero Ledger works
 
@@ -26,6 +32,15 @@ type Ledger struct {
 	notes  map[string]note
 }
 
+// A scope says who sees a ledger's records.
+type scope uint8
+
+const (
+	oneProcess scope = iota
+	oneMachine
+	manyMachines
+)
+
 // New returns a ledger in memory. It guards against duplicates between
 // goroutines, and ends with the process.
 func New() *Ledger { return new(Ledger) }
@@ -33,7 +48,7 @@ func New() *Ledger { return new(Ledger) }
 // Open returns the ledger in dir, which it creates if need be. Operations that
 // were running when their process ended are now in doubt.
 //
-// It fails at once if another Ledger has dir open, in this process
+// It fails at once with [ErrInUse] if another Ledger has dir open, in this process
 // or another. If a file is damaged or from a newer release, it names the file and
 // changes no entry.
 func Open(dir string) (*Ledger, error) {
@@ -41,7 +56,7 @@ func Open(dir string) (*Ledger, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the ledger in %s: %w", cmp.Or(dir, `""`), err)
 	}
-	return &Ledger{opened: newDirectoryStore(d, records)}, nil
+	return &Ledger{scope: oneMachine, opened: newDirectoryStore(d, records)}, nil
 }
 
 // Drain blocks until the operations that l is running now have ended and their
@@ -67,8 +82,8 @@ func (l *Ledger) Drain(ctx context.Context) error {
 // Close does nothing.
 //
 // Close waits for writes under way, but not for running operations; call
-// [Ledger.Drain] first. They stay in doubt. The directory stays locked
-// until they or the process end, so that no one sends a call again
+// [Ledger.Drain] first. They stay in doubt. The directory stays locked, or their
+// leases renewed, until they or the process end, so that no one sends a call again
 // while it is still in flight.
 func (l *Ledger) Close() error {
 	l.mu.Lock()

@@ -3,6 +3,7 @@ package ledger
 import (
 	"cmp"
 	"context"
+	"iter"
 	"slices"
 	"sync"
 	"time"
@@ -28,26 +29,33 @@ type slot struct {
 func newDirectoryStore(dir *directory, records []record) *localStore {
 	s, opened := &localStore{dir: dir}, time.Now()
 	for _, r := range records {
+		if r.state == succeeded && r.Succeeded.IsZero() {
+			r.Succeeded = opened.UTC()
+		}
 		s.put(&slot{record: r, freeSince: opened})
 	}
 	return s
 }
 
-func (s *localStore) take(_ context.Context, key string) (record, claim, error) {
+func (s *localStore) take(ctx context.Context, key string) (record, claim, error) {
 	sl := s.lock(key)
-	defer s.mu.Unlock()
 	if sl == nil {
 		sl = &slot{record: newRecord(key)}
 		s.put(sl)
 	}
 	if sl.Running || sl.state == succeeded {
+		defer s.mu.Unlock()
 		return sl.record, nil, nil
 	}
 	sl.Running = true
-	if sl.state == unsettled && sl.ended.IsZero() {
-		sl.ended = sl.freeSince
+	r, freeSince, c := sl.record, sl.freeSince, localClaim{s, sl}
+	s.mu.Unlock()
+
+	if r.state == unsettled && r.ended.IsZero() {
+		r.ended = freeSince
+		_ = c.save(ctx, r) // If this fails, the next holder counts from a later time, which is safe.
 	}
-	return sl.record, localClaim{s, sl}, nil
+	return r, c, nil
 }
 
 func (s *localStore) load(_ context.Context, key string) (record, error) {
@@ -59,39 +67,77 @@ func (s *localStore) load(_ context.Context, key string) (record, error) {
 	return sl.record, nil
 }
 
-func (s *localStore) delete(ctx context.Context, key string) error {
+func (s *localStore) delete(_ context.Context, key string) error {
+	_, err := s.deleteIf(key, func(record) bool { return true })
+	return err
+}
+
+func (s *localStore) prune(ctx context.Context, age time.Duration) (int, error) {
+	cutoff, count := time.Now().Add(-age), 0
+	old := func(r record) bool { return r.state == succeeded && !r.Succeeded.After(cutoff) }
+	for _, r := range s.snapshot(allRecords) {
+		if err := ctx.Err(); err != nil {
+			return count, err
+		}
+		deleted, err := s.deleteIf(r.Key, old)
+		if err != nil {
+			return count, err
+		}
+		if deleted {
+			count++
+		}
+	}
+	return count, nil
+}
+
+func (s *localStore) deleteIf(key string, wanted func(record) bool) (deleted bool, err error) {
 	sl := s.lock(key)
 	switch {
-	case sl == nil:
+	case sl == nil || !wanted(sl.record):
 		s.mu.Unlock()
-		return nil
+		return false, nil
 	case sl.Running:
 		s.mu.Unlock()
-		return errRunning
+		return false, errRunning
 	}
 	sl.deleting = make(chan struct{})
 	s.mu.Unlock()
 
-	err := localClaim{s, sl}.delete(ctx)
+	err = localClaim{s, sl}.delete(context.Background())
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	close(sl.deleting)
 	sl.deleting = nil
-	return err
+	return err == nil, err
 }
 
-func (s *localStore) list(context.Context) ([]record, error) {
+func (s *localStore) list(_ context.Context, which selection) iter.Seq2[record, error] {
+	return func(yield func(record, error) bool) {
+		records := s.snapshot(which)
+		slices.SortFunc(records, func(a, b record) int {
+			return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(a.Key, b.Key))
+		})
+		for _, r := range records {
+			if !yield(r, nil) {
+				return
+			}
+		}
+	}
+}
+
+func (s *localStore) snapshot(which selection) []record {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var records []record
-	for _, sl := range s.unsettled {
+	slots := s.slots
+	if which == unsettledRecords {
+		slots = s.unsettled
+	}
+	records := make([]record, 0, len(slots))
+	for _, sl := range slots {
 		records = append(records, sl.record)
 	}
-	slices.SortFunc(records, func(a, b record) int {
-		return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(a.Key, b.Key))
-	})
-	return records, nil
+	return records
 }
 
 func (s *localStore) close() error {
@@ -174,3 +220,6 @@ func (c localClaim) release(context.Context) {
 		c.store.drop(c.slot)
 	}
 }
+
+// A claim inside one process cannot be lost.
+func (localClaim) lost() context.Context { return context.Background() }

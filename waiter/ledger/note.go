@@ -25,25 +25,31 @@ func (l *Ledger) dropNote(key string) {
 	delete(l.notes, key)
 }
 
-// annotate adds its note to r.
-func (l *Ledger) annotate(r record) record {
+// annotate adds key's note to the store's answer. A success that this process saw
+// is known even if the store cannot be read.
+func (l *Ledger) annotate(key string, r record, err error) (record, error) {
 	l.mu.Lock()
-	defer l.mu.Unlock()
-	if n, ok := l.notes[r.Key]; ok && r.state == unsettled && r.Token == n.token {
+	n, ok := l.notes[key]
+	l.mu.Unlock()
+	switch {
+	case err != nil && n.result != nil:
+		return record{result: n.result}, nil
+	case ok && r.state == unsettled && r.Token == n.token:
 		r.LastErr, r.result = n.lastErr, n.result
 	}
-	return r
+	return r, err
 }
 
 func (l *Ledger) load(ctx context.Context, key string) (record, error) {
 	r, err := l.store().load(ctx, key)
-	return l.annotate(r), err
+	return l.annotate(key, r, err)
 }
 
 func (l *Ledger) take(ctx context.Context, key string) (r record, c claim, err error) {
 	err = l.write(func() error {
 		r, c, err = l.store().take(ctx, key)
+		r, err = l.annotate(key, r, err)
 		return err
 	})
-	return l.annotate(r), c, err
+	return r, c, err
 }

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -39,22 +40,26 @@ func Once[T any](ctx context.Context, l *Ledger, key string, p waiter.Policy, op
 	}
 	limit := supervise.StartLimit(ctx, p.Timeout)
 	defer limit.Stop()
+	reading := limit.Context()
+	if limit.Reached() { // Only the store can say what has happened so far.
+		var cancel context.CancelFunc
+		reading, cancel = briefly(ctx)
+		defer cancel()
+	}
+
 	c := l.join(key)
 	if !c.waitForTurn(limit.Context()) {
 		defer c.leave()
-		return giveUp[T](ctx, c, limit)
+		return giveUp[T](reading, c, limit)
 	}
 	if res := c.sharedResult(); res != nil {
 		c.pass(nil)
 		return valueOf[T](key, res)
 	}
-	r, claim, err := l.take(ctx, key)
+	r, claim, err := c.takeKey(reading, limit)
 	if claim == nil {
 		defer c.pass(nil)
-		if err == nil {
-			return valueOf[T](key, r.result)
-		}
-		return withoutClaim[T](ctx, c, err)
+		return withoutClaim[T](reading, c, limit, r, err)
 	}
 
 	h := newHolder(c, claim, r)
@@ -86,24 +91,41 @@ func check[T any](ctx context.Context, l *Ledger, key string, op waiter.Op[T]) e
 func (l *Ledger) checkKey(key string) error {
 	switch {
 	case l == nil:
-		return waiterr.Invalid("the Ledger is nil; get one from New or Open")
+		return waiterr.Invalid("the Ledger is nil; get one from New, Open or OpenPostgres")
 	case len(key) > maxKeyLen:
 		return waiterr.Invalid("the key has %d bytes, and the limit is %d; use a hash of it", len(key), maxKeyLen)
+	}
+	return l.checkReserved(key)
+}
+
+func (l *Ledger) checkReserved(key string) error {
+	if l.scope == manyMachines && key == unreadableKey {
+		return waiterr.Invalid("%q is no operation, but Unsettled's report of an error; see that Entry's LastErr", key)
 	}
 	return nil
 }
 
-// withoutClaim is [Once] for a caller that has the turn, but was refused a claim.
-func withoutClaim[T any](ctx context.Context, c *caller, refusal error) (T, error) {
-	r, _ := c.ledger.load(ctx, c.key)
+// withoutClaim is [Once] for a caller that has the turn, but got only r or err
+// from the store.
+func withoutClaim[T any](ctx context.Context, c *caller, limit *supervise.Limit, r record, err error) (T, error) {
+	closed := errors.Is(err, errClosed)
+	if closed {
+		r, err = c.ledger.load(ctx, c.key)
+	}
+	report := confirming(c.key)
+	report.Because, report.Elapsed = errClosed.Error(), limit.Now()
 	switch {
 	case r.result != nil:
 		return valueOf[T](c.key, r.result)
-	case r.state == blank:
-		return fail[T](notRecorded(c.key, refusal))
+	case err != nil:
+		report.Because, report.LastErr = "the ledger cannot be read", err
+	case !closed:
+		return giveUp[T](ctx, c, limit)
+	case r.state == unsettled:
+		report.LastErr = earlierDoubt(r)
+	case !r.Running:
+		return fail[T](notRecorded(c.key, errClosed))
 	}
-	report := confirming(c.key)
-	report.Because, report.LastErr = refusal.Error(), earlierDoubt(r)
 	return fail[T](report.Unknown())
 }
 

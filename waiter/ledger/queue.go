@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"sync"
+	"time"
 
 	"github.com/settle/settle/internal/errdetail"
 	"github.com/settle/settle/internal/supervise"
@@ -10,7 +11,7 @@ import (
 )
 
 // A queue is the callers of one key in one Ledger. Only the one with the turn goes
-// to the store.
+// to the store, where another machine or Resolve may still hold the key.
 type queue struct {
 	turn    chan struct{} // full while a caller has the turn; the others wait to send
 	emptied *task
@@ -94,6 +95,23 @@ func (c *caller) leave() {
 	}
 }
 
+// takeKey asks the store for the key until it gets a claim, a result or an error.
+// If the limit comes while another holds the key, it returns none of them.
+func (c *caller) takeKey(ctx context.Context, limit *supervise.Limit) (record, claim, error) {
+	r, cl, err := c.ledger.take(ctx, c.key)
+	for cl == nil && err == nil && r.result == nil && sleep(limit.Context(), pollInterval(limit.Now())) {
+		if r, cl, err = c.ledger.take(ctx, c.key); err != nil && limit.Reached() {
+			return record{}, nil, nil
+		}
+	}
+	return r, cl, err
+}
+
+// pollInterval is the time between looks at a key that is held elsewhere.
+func pollInterval(waited time.Duration) time.Duration {
+	return min(10*time.Millisecond+waited/4, time.Second)
+}
+
 // giveUp is [Once] for a caller whose limit came while another had the key. It made
 // no call, but cannot say that nothing happened, because the other may be making one.
 func giveUp[T any](ctx context.Context, c *caller, limit *supervise.Limit) (T, error) {
@@ -107,7 +125,7 @@ func giveUp[T any](ctx context.Context, c *caller, limit *supervise.Limit) (T, e
 		Elapsed: limit.Now(),
 	}
 	noEffect, detached := report.AtLimit(limit), context.WithoutCancel(ctx)
-	return fail[T](waiterr.Running(report, c.queue.emptied, sync.OnceValues(func() (T, error) {
+	return fail[T](waiterr.Running(report, othersOf{c}, sync.OnceValues(func() (T, error) {
 		switch r, err := c.outcome(detached); {
 		case r.result != nil:
 			return valueOf[T](c.key, r.result)
@@ -126,4 +144,22 @@ func (c *caller) outcome(ctx context.Context) (record, error) {
 		return record{result: res}, nil
 	}
 	return r, err
+}
+
+// othersOf lets [waiter.Await] wait for those that a caller gave up on.
+type othersOf struct{ *caller }
+
+func (o othersOf) Wait(ctx context.Context) (bool, error) {
+	if ended, _ := o.queue.emptied.Wait(ctx); !ended {
+		return false, nil
+	}
+	for began := time.Now(); o.ledger.scope == manyMachines; {
+		if r, err := o.outcome(ctx); !r.Running && (err == nil || ctx.Err() == nil) {
+			break
+		}
+		if !sleep(ctx, pollInterval(time.Since(began))) {
+			return false, nil
+		}
+	}
+	return true, nil
 }

@@ -17,9 +17,13 @@ type result struct {
 }
 
 func newResult[T any](l *Ledger, value T) *result {
-	if l.opened == nil {
+	if l.scope == oneProcess {
 		return &result{value: &value}
 	}
+	return encodedResult(value)
+}
+
+func encodedResult[T any](value T) *result {
 	data, err := encode(value)
 	return &result{value: &value, json: data, encodeErr: err}
 }

@@ -3,6 +3,8 @@ package ledger
 import (
 	"context"
 	"errors"
+	"fmt"
+	"iter"
 	"time"
 
 	"github.com/settle/settle/waiter"
@@ -23,8 +25,11 @@ type store interface {
 	// delete drops key's record, or returns errRunning if it has a holder.
 	delete(ctx context.Context, key string) error
 
-	// list returns the records that have not succeeded, oldest first.
-	list(ctx context.Context) ([]record, error)
+	// list yields the chosen records, oldest first, perhaps without their results.
+	list(ctx context.Context, which selection) iter.Seq2[record, error]
+
+	// prune drops the successes of at least the given age, and counts them.
+	prune(ctx context.Context, age time.Duration) (int, error)
 
 	// close is called when the ledger is closed and has no callers. It may be called again.
 	close() error
@@ -36,9 +41,23 @@ type claim interface {
 	save(ctx context.Context, r record) error
 	delete(ctx context.Context) error
 	release(ctx context.Context)
+
+	// lost returns a context that ends, with the reason as its cause, before
+	// anyone else can take the record from this claim.
+	lost() context.Context
 }
 
-var errRunning = errors.New("it is still running")
+var (
+	errRunning   = fmt.Errorf("it is still running, so its key is %w", ErrInUse)
+	errTakenOver = errors.New("its lease is gone, and another machine may have taken over")
+)
+
+type selection uint8
+
+const (
+	allRecords selection = iota
+	unsettledRecords
+)
 
 // A record is what a store knows about one key. It is Running while it has a holder.
 type record struct {
@@ -62,6 +81,6 @@ func newRecord(key string) record {
 
 // succeededWith returns r as a success.
 func (r record) succeededWith(res *result) record {
-	e := Entry{Key: r.Key, Token: r.Token, Started: r.Started}
+	e := Entry{Key: r.Key, Token: r.Token, Started: r.Started, Succeeded: time.Now().UTC()}
 	return record{Entry: e, state: succeeded, result: res}
 }

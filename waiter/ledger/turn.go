@@ -36,6 +36,8 @@ type turn[T any] struct {
 func runTurn[T any](ctx context.Context, h *holder, p waiter.Policy, op waiter.Op[T]) (T, error) {
 	t := &turn[T]{holder: h, op: op, parent: ctx}
 	t.ctx, t.stop = context.WithCancelCause(ctx)
+	lost := h.claim.lost()
+	context.AfterFunc(lost, func() { t.stop(context.Cause(lost)) })
 
 	op.BeforeCall, op.Call = t.beforeCall, t.call
 	if op.Find != nil {
@@ -70,22 +72,39 @@ func (t *turn[T]) beforeCall(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if err := t.writeIntent(ctx); err != nil {
+	err = t.writeIntent(ctx)
+	if lost := t.claim.lost(); lost.Err() != nil {
+		err = context.Cause(lost)
+	}
+	if err != nil {
 		return notRecorded(t.key, err)
 	}
 	return nil
 }
 
 func (t *turn[T]) call(ctx context.Context) (T, error) {
-	return t.watch(ctx, func(ctx context.Context, call *task) (value T, err error) {
+	// The wait's own context ends with the claim too, but LetFinish hides that.
+	lost := t.claim.lost()
+	ctx, cancel := endingWith(ctx, lost)
+	defer cancel()
+	value, err := t.watch(ctx, func(ctx context.Context, call *task) (value T, err error) {
 		t.lastCall, err = call, errNoReturn // The error stays if Call never returns.
 		defer func() { t.callEnded(err) }()
 		return t.op.Call(ctx)
 	})
+	if lost.Err() != nil {
+		err = waiter.Ambiguous(err)
+	}
+	return value, err
 }
 
 func (t *turn[T]) find(ctx context.Context) (T, error) {
 	return t.watch(ctx, func(ctx context.Context, _ *task) (T, error) {
+		// Polling may go on until the process is killed, and the next run needs to
+		// know when the Call ended.
+		writing, cancel := context.WithTimeout(ctx, brief)
+		_ = t.writeDoubt(writing)
+		cancel()
 		if err := t.ledger.checkOpen(); err != nil {
 			t.stop(err)
 			return fail[T](err)
@@ -138,23 +157,46 @@ func (t *turn[T]) end(value T, err error) (T, error) {
 		reason = e.Reason
 	}
 	if t.parent.Err() == nil {
-		stopped = context.Cause(t.ctx)
+		stopped = cmp.Or(context.Cause(t.claim.lost()), context.Cause(t.ctx))
 	}
 	// A wait that had a wrong setting has learnt nothing, so it leaves a doubt as it is.
-	_ = t.endAs(reason == waiter.ErrOutcomeUnknown || reason == waiter.ErrInvalid)
+	storeErr := t.endAs(reason == waiter.ErrOutcomeUnknown || reason == waiter.ErrInvalid)
 
-	if reason == waiter.ErrOutcomeUnknown && stopped != nil {
-		report := confirming(t.key)
-		report.Because, report.Subject = stopped.Error(), errdetail.Of(e).Subject
+	if err != nil && errors.Is(context.Cause(t.claim.lost()), errTakenOver) {
+		ctx, cancel := briefly(t.parent)
+		defer cancel()
+		if r, _ := t.ledger.load(ctx, t.key); r.result != nil {
+			return valueOf[T](t.key, r.result)
+		}
+	}
+
+	report := confirming(t.key)
+	if report.LastErr = err; e != nil {
 		report.LastErr, report.Attempts, report.Elapsed = e.LastErr, e.Attempts, e.Elapsed
+	}
+	switch {
+	case err == nil:
+	case reason == waiter.ErrOutcomeUnknown && stopped != nil:
+		report.Because, report.Subject = stopped.Error(), errdetail.Of(e).Subject
 		err = report.Unknown()
+	case storeErr != nil && t.ledger.scope == manyMachines && !errors.Is(storeErr, errClosed):
+		// Another machine may be making the change by now.
+		report.Because = "the ledger could not be written (" + storeErr.Error() + ")"
+		err = report.Unknown()
+	case e != nil && stopped != nil:
+		err = notRecorded(t.key, stopped)
 	}
 	return value, err
 }
 
 func (t *turn[T]) endAs(inDoubt bool) error {
 	defer t.stop(nil)
-	return t.finish(context.WithoutCancel(t.parent), inDoubt)
+	ctx, cancel := briefly(t.parent)
+	defer cancel()
+	if t.latest.Load() != nil { // There is an outcome, which is worth waiting for.
+		ctx = context.WithoutCancel(ctx)
+	}
+	return t.finish(ctx, inDoubt)
 }
 
 // endLater keeps the turn until the call that left describes has ended. It returns

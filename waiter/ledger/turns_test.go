@@ -274,7 +274,7 @@ func TestResendAfterCountsFrom(t *testing.T) {
 	}{
 		{"the end of the call", slow(20*time.Second, 0, errLost), false, 80 * time.Second},
 		{"the end of an inner wait's call", inner, false, 80 * time.Second},
-		{"Open", slow(20*time.Second, 0, errLost), true, 90 * time.Second},
+		{"the end of an earlier run's call", slow(20*time.Second, 0, errLost), true, 80 * time.Second},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {

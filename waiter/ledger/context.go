@@ -1,0 +1,37 @@
+package ledger
+
+import (
+	"context"
+	"time"
+
+	"github.com/settle/settle/internal/supervise"
+)
+
+// brief is long enough for a database that works, and does not wait for one that is away.
+const brief = 2 * time.Second
+
+// briefly returns a context for asking the store something though ctx may have ended.
+func briefly(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), brief)
+}
+
+// endingWith returns a context that ends when either ctx or other does, with that
+// one's cause.
+func endingWith(ctx, other context.Context) (context.Context, context.CancelFunc) {
+	if other.Done() == nil {
+		return ctx, func() {}
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	if other.Err() != nil {
+		cancel(context.Cause(other))
+	}
+	stop := context.AfterFunc(other, func() { cancel(context.Cause(other)) })
+	return ctx, func() { stop(); cancel(nil) }
+}
+
+// sleep reports whether d passed before ctx ended.
+func sleep(ctx context.Context, d time.Duration) bool {
+	limit := supervise.StartLimit(ctx, 0)
+	defer limit.Stop()
+	return limit.SleepUntil(d)
+}

@@ -1,0 +1,107 @@
+package ledger
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+
+	"github.com/settle/settle/waiter"
+)
+
+var (
+	errLeaseRanOut = errors.New("its lease could not be renewed")
+	errLeaseOver   = errors.New("its lease was given up")
+)
+
+// A lease is a claim on a row. The row says when it ends, by the database's clock,
+// and a goroutine keeps moving that time on.
+type lease struct {
+	store    *postgres
+	id       []byte
+	holder   string // new for each turn
+	revision int64  // of the latest save
+
+	held context.Context
+	end  context.CancelCauseFunc
+}
+
+// start keeps up a lease that was granted by a statement sent at the given time.
+func (l *lease) start(ctx context.Context, sent time.Time, revision int64) {
+	l.revision = revision
+	l.held, l.end = context.WithCancelCause(context.WithoutCancel(ctx))
+
+	// The database starts counting after the statement is sent, so its lease lasts
+	// longer than this one. The last fifth is for the call to notice and return.
+	trusted, period := l.store.lease/5*4, l.store.lease/4
+	watchdog := time.AfterFunc(time.Until(sent.Add(trusted)), func() { l.end(errLeaseRanOut) })
+	policy := l.store.patient
+	policy.Timeout = period // A connection may hang where the next one would not.
+	go func() {
+		defer watchdog.Stop()
+		for sleep(l.held, time.Until(sent.Add(period))) {
+			sent = time.Now()
+			if l.change(l.held, policy, renewSQL, l.store.lease.Microseconds()) == nil {
+				watchdog.Reset(time.Until(sent.Add(trusted)))
+			}
+		}
+	}()
+}
+
+func (l *lease) lost() context.Context { return l.held }
+
+func (l *lease) save(ctx context.Context, r record) error {
+	if r.state == succeeded {
+		return l.letGo(l.change(ctx, l.store.patient, saveSuccessSQL, r.Token, []byte(r.result.json)))
+	}
+	ctx, cancel := l.bound(ctx)
+	defer cancel()
+	// Time that passes before the statement runs makes the end seem later, which is safe.
+	sinceEnded := sql.NullInt64{Int64: time.Since(r.ended).Microseconds(), Valid: !r.ended.IsZero()}
+	l.revision++
+	return l.change(ctx, l.store.patient, saveDoubtSQL, l.store.lease.Microseconds(), l.revision, []byte(r.LastErr), sinceEnded)
+}
+
+func (l *lease) delete(ctx context.Context) error {
+	ctx, cancel := l.bound(ctx)
+	defer cancel()
+	return l.letGo(l.change(ctx, l.store.patient, deleteMineSQL))
+}
+
+func (l *lease) release(ctx context.Context) {
+	if errors.Is(context.Cause(l.held), errLeaseOver) {
+		return
+	}
+	defer l.end(errLeaseOver)
+	ctx, cancel := l.bound(ctx)
+	defer cancel()
+	_, _ = l.store.exec(ctx, l.store.patient, releaseSQL, l.id, l.holder) // If this fails, the lease runs out.
+}
+
+// letGo ends the lease if its last write, which leaves nothing to release, was made.
+func (l *lease) letGo(err error) error {
+	if err == nil {
+		l.end(errLeaseOver)
+	}
+	return err
+}
+
+// change runs a statement whose first arguments are the row's id and the holder.
+func (l *lease) change(ctx context.Context, policy waiter.Policy, statement string, args ...any) error {
+	count, err := l.store.exec(ctx, policy, statement, append([]any{l.id, l.holder}, args...)...)
+	if err == nil && count == 0 {
+		l.end(errTakenOver)
+		return errTakenOver
+	}
+	return err
+}
+
+// bound keeps the statements of a turn from each waiting a whole lease for a
+// database that is away. They end when the lease is lost, and after that get one
+// short try, since the row may well be this holder's still.
+func (l *lease) bound(ctx context.Context) (context.Context, context.CancelFunc) {
+	if l.held.Err() != nil {
+		return context.WithTimeout(ctx, l.store.lease/20)
+	}
+	return endingWith(ctx, l.held)
+}

@@ -1,0 +1,23 @@
+package ledger_test
+
+import (
+	"database/sql"
+	"strings"
+	"testing"
+
+	"github.com/settle/settle/waiter"
+	"github.com/settle/settle/waiter/ledger"
+)
+
+// The tests that need a server are in internal/lab/postgres.
+func TestWrongPostgresSettingIsRefusedBeforeAnyStatement(t *testing.T) {
+	unusable := new(sql.DB) // A statement would panic.
+	for _, name := range []string{"Ledger", "1st", "a.b.c", "a.", ".a", "a b", "a\n", `"a"`, "a; DROP TABLE b", "é", strings.Repeat("a", 64)} {
+		_, err := ledger.OpenPostgres(background, unusable, ledger.Postgres{Table: name})
+		wantErr(t, err, waiter.ErrInvalid, "Postgres.Table", "[a-z_]")
+	}
+	_, err := ledger.OpenPostgres(background, unusable, ledger.Postgres{Lease: -1})
+	wantErr(t, err, waiter.ErrInvalid, "Postgres.Lease")
+	_, err = ledger.OpenPostgres(background, nil, ledger.Postgres{})
+	wantErr(t, err, waiter.ErrInvalid, "db is nil")
+}
