@@ -25,6 +25,7 @@ lint: $(LINT)
 
 e2e:
 	cd internal/lab && go test -tags e2e -count=1 ./e2e/...
+	cd internal/lab && go test -tags e2e -count=1 -parallel 8 ./postgres
 
 demo:
 	@go run ./internal/demo
