@@ -41,7 +41,7 @@ func (w *wait) inDoubt(now time.Duration) error { return w.report(now).Unknown()
 func (w *wait) stillRunning() error {
 	r := w.report(w.limit.Now())
 	if w.call.Abandoned() {
-		r.Because += fmt.Sprintf(" and no answer came in %v more", supervise.DefaultGrace)
+		r.Because += fmt.Sprintf(" and no answer came in %v more", (r.Elapsed - w.call.GraceBegan()).Round(time.Second))
 		if !w.retrying {
 			r.Subject = errdetail.Read
 		}
@@ -75,6 +75,8 @@ func (w *wait) report(now time.Duration) waiterr.Report {
 	}
 	if !w.retrying { // Retry's states mean nothing to a reader
 		r.LastState, r.Awaited = cmp.Or(w.state, w.knownState), awaited(w.conf.Target)
+	} else if w.limit.Parent().Err() != nil { // an interrupt is as likely to meet a read
+		r.Subject = errdetail.ChangeOrRead
 	}
 	if w.limit.ReachedAt(now) {
 		r.Because = w.limit.Explain()

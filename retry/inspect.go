@@ -30,3 +30,8 @@ func isRunning(err error) bool {
 	e, ok := err.(*waiter.Error) //nolint:errorlint // holds unwraps
 	return ok && e.Running
 }
+
+// tellsOfUnknown reports whether err is an unknown outcome that was flattened to text.
+func tellsOfUnknown(err error) bool {
+	return len(errclass.Parts(err)) == 0 && errclass.TellsOfUnknownOutcome(err.Error())
+}

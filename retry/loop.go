@@ -4,10 +4,16 @@ import (
 	"cmp"
 	"context"
 	"log"
+	"time"
 
 	"github.com/settle/settle/internal/supervise"
 	"github.com/settle/settle/waiter"
 )
+
+// graceAfterCancel is the grace of a Refresh once the resource is known to exist.
+// The provider then has its ID, and loses that unless it returns before the SIGTERM
+// that a CI runner sends 7.5s after SIGINT.
+const graceAfterCancel = 5 * time.Second
 
 // A wait is one run of WaitForStateContext or RetryContext.
 type wait struct {
@@ -62,6 +68,9 @@ func (w *wait) run(ctx context.Context, refresh func(context.Context) (refreshRe
 		if ended {
 			return result, err
 		}
+		if call.Value.result != nil && !w.retrying {
+			grace.AfterCancel = graceAfterCancel
+		}
 		if w.nextSleep(call.Value) {
 			log.Printf("[TRACE] Waiting %s before next try", w.sleep)
 		}
@@ -80,6 +89,9 @@ func (w *wait) decide(call supervise.Result[refreshResult]) (result any, ended b
 	}
 	if holds(call.Err, call.Interruption, isUnknown) {
 		return s.result, true, call.Err
+	}
+	if (s.state == stateRetry || w.limit.Reached()) && holds(call.Err, call.Interruption, tellsOfUnknown) {
+		return nil, true, w.inDoubt(call.Returned) // which would otherwise be retried, or pass for a timeout
 	}
 	if w.retrying && (holds(call.Err, nil, isGoexit) || call.Interrupted() && s.state != stateSuccess) {
 		return nil, true, w.inDoubt(call.Returned)

@@ -25,7 +25,7 @@ import (
 // pass them one by one to learn each result. Other failures that are joined in
 // err are joined to the result.
 func Await[T any](ctx context.Context, err error) (T, error) {
-	class := classify(err, nil)
+	class := classify(err)
 	if len(class.running) == 0 {
 		return fail[T](err)
 	}
@@ -58,7 +58,7 @@ func waitForAll(ctx context.Context, waits []*Error) bool {
 		if pending == nil {
 			return false // an Error made by hand: its end cannot be known
 		}
-		if ended, err := pending.Wait(ctx); !ended || !waitForAll(ctx, classify(err, nil).running) {
+		if ended, err := pending.Wait(ctx); !ended || !waitForAll(ctx, classify(err).running) {
 			return false
 		}
 	}

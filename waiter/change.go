@@ -6,6 +6,7 @@ import (
 
 	"github.com/settle/settle/internal/errdetail"
 	"github.com/settle/settle/internal/supervise"
+	"github.com/settle/settle/internal/wire"
 )
 
 // A onceStrategy decides when a change may be sent, and when to look for it instead.
@@ -131,12 +132,23 @@ func (s *onceStrategy[T]) callErrAnd(doing string, err error) error {
 	return fmt.Errorf("%w; %s: %w", s.callErr, doing, err)
 }
 
-func (s *onceStrategy[T]) describe(d *errdetail.Details, now time.Duration) {
+func (s *onceStrategy[T]) role(step step, now time.Duration) wire.Role {
+	switch {
+	case step == stepFind:
+		return wire.Read
+	case s.idempotentAt(now):
+		return wire.Idempotent
+	}
+	return wire.OneTime
+}
+
+func (s *onceStrategy[T]) describe(e *Error, _ bool) {
+	d := errdetail.Of(e)
 	d.Awaited = "the change to succeed"
 	if s.op.Resume != nil && s.calls == 0 {
 		d.Subject = errdetail.EarlierChange
 	}
-	if d.Because == "" && s.op.Idempotent && !s.idempotentAt(now) {
+	if d.Because == "" && s.op.Idempotent && !s.idempotentAt(e.Elapsed) {
 		d.Because = fmt.Sprintf("it is safe to repeat for only %v", s.op.IdempotentFor)
 	}
 }

@@ -2,85 +2,23 @@ package waiter
 
 import (
 	"cmp"
-	"time"
+	"context"
 
 	"github.com/settle/settle/internal/errclass"
+	"github.com/settle/settle/internal/errdetail"
 	"github.com/settle/settle/internal/supervise"
+	"github.com/settle/settle/internal/wire"
 )
 
-// An errorClass is what a callback's error says about its call.
-//
-// It comes from one walk over the error's tree. [errors.Is] and [errors.As] cannot
-// do that: they would look inside an inner wait's error, and could not tell which
-// part of a joined error a mark covers.
-type errorClass struct {
-	effect   effect
-	repeat   repeat
-	presence presence
-	after    time.Duration // the longest RetryAfter
-
-	innerWaits  int
-	innerDoubts int      // inner waits that ended with an unknown outcome
-	running     []*Error // those of them that left a call running
-}
-
-// An effect is what may have become of the call. Of two, the greater holds.
-type effect uint8
-
-const (
-	notApplied   effect = iota // every part is marked so
-	noEvidence                 // which counts as "not applied" unless the call was interrupted
-	neverSent                  // the same, and some part shows that no request went out
-	maybeApplied               // but a read would only fail again
-	replyLost
-	ambiguous // like replyLost, but Policy.Mark cannot lift it
-)
-
-// A repeat says whether the call is to be made again. Of two, the greater holds.
-type repeat uint8
-
-const (
-	unmarked repeat = iota // up to the evidence and Policy.RetryIf
-	retryable
-	innerWait // an inner wait has given up, and no mark asks for another
-)
-
-// A presence is what the error's parts say about the resource. It is a set.
-type presence uint8
-
-const (
-	absent   presence = 1 << iota // one part saw that it is not there
-	obscured                      // another could not see, and the resource may have been there
-)
-
-// inDoubt reports whether a change that failed this way may have been applied.
-func (c *errorClass) inDoubt(interrupted bool) bool {
-	return c.effect >= maybeApplied || interrupted && c.effect != notApplied
-}
-
-// missing reports whether a read that failed this way saw that the resource is
-// not there. An interruption that the callback marked NotFound saw nothing.
-func (c *errorClass) missing(interrupted bool) bool {
-	return c.presence == absent && (!interrupted || c.effect < replyLost)
-}
-
-// merge adds the class of an error that is joined to c's.
-func (c *errorClass) merge(other errorClass) {
-	c.effect = max(c.effect, other.effect)
-	c.repeat = max(c.repeat, other.repeat)
-	c.presence |= other.presence
-	c.after = max(c.after, other.after)
-	c.innerWaits += other.innerWaits
-	c.innerDoubts += other.innerDoubts
-	c.running = append(c.running, other.running...)
-}
-
-// A classifier reads the error of one call.
+// A classifier finds the class of one call's error, in one walk over its tree.
+// [errors.Is] and [errors.As] cannot do that: they would look inside an inner wait's
+// error, and could not tell which part of a joined error a mark covers.
 type classifier struct {
 	// cause is why the call's context had ended, if it had. Clients return that as
 	// their error, and under an errgroup its marks speak of another call.
 	cause error
 
+	seen    wire.Evidence
 	visited int
 }
 
@@ -92,15 +30,82 @@ const mostToQuote = 16
 // an inner wait's, so that neither Mark nor RetryIf is given it.
 var unreadable = errorClass{effect: maybeApplied, repeat: innerWait, presence: obscured, innerWaits: 1}
 
-func classify(err, cause error) errorClass {
+// classify returns the class of an error that no attempt has just returned.
+func classify(err error) errorClass { return classifier{}.classify(err) }
+
+func (cl classifier) classify(err error) errorClass {
 	if err == nil {
 		return errorClass{}
 	}
-	return (&classifier{cause: cause}).classify(err)
+	return cl.chain(err)
 }
 
+// classifyMarked returns the class of err as mark leaves it, and that error. The
+// mark may be nil.
+func (cl classifier) classifyMarked(err error, mark func(error) error) (errorClass, error) {
+	own := cl.classify(err)
+	if mark == nil || own.innerWaits > 0 {
+		return own, err
+	}
+	marked := mark(err)
+	if marked == nil {
+		return own, err
+	}
+	c := cl.classify(marked)
+
+	// What err shows is kept unless mark may lift it and does. An error put in err's
+	// place lifts nothing, and a mark on a joined error may be meant for one part.
+	var kept errorClass
+	switch {
+	case own.effect == ambiguous:
+		kept = own
+	case c.effect != notApplied:
+		kept.effect = own.effect
+	}
+	errclass.Walk(err, func(err error) bool {
+		parts := errclass.Parts(err)
+		for _, part := range parts {
+			if len(parts) > 1 && part != nil && len(errclass.Parts(part)) < 2 {
+				kept.merge(cl.classify(cmp.Or(mark(part), part)))
+			}
+		}
+		return true
+	})
+	if doubt := min(own.effect, kept.effect); doubt >= maybeApplied {
+		c.effect = max(c.effect, doubt)
+	}
+	c.presence |= own.presence & kept.presence & obscured
+	return c, marked
+}
+
+// chain returns the class of an error that is the whole, one part of a joined error,
+// or what a mark covers. Each of those can tell of one reply.
+func (cl *classifier) chain(err error) errorClass {
+	c := cl.link(err)
+	if c.innerWaits > 0 {
+		return c
+	}
+	r := errclass.ReplyIn(err, cl.cause)
+	if last := cl.seen.Last.Answer; r.Status != 0 && r.Status == last.Status && last.Kind >= errclass.Refused && r.Kind != errclass.Throttling {
+		r.Kind = last.Kind // the Guard has seen the body too
+	}
+	if r.MayHideSuccess() && c.effect != notApplied {
+		c.effect = max(c.effect, maybeApplied)
+	}
+	if r.Obscures() {
+		c.addTrouble(troubleOf(r.Answer))
+	}
+	if r.Repeatable() { // nobody has vouched for this header, so it is only a hint
+		c.delay.Hint = max(c.delay.Hint, min(r.Delay.Hint, errclass.LongestHint))
+	}
+	c.throttlingCode = c.throttlingCode || r.ThrottlingCode
+	return c
+}
+
+// link returns the class of err and what it wraps, but for the reply in its chain.
+//
 //nolint:errorlint // this is the walk that errors.As would do
-func (cl *classifier) classify(err error) (c errorClass) {
+func (cl *classifier) link(err error) (c errorClass) {
 	if cl.visited++; cl.visited > errclass.MaxParts || errclass.IsNilPointer(err) || err == supervise.ErrGoexit {
 		return unreadable
 	}
@@ -109,33 +114,45 @@ func (cl *classifier) classify(err error) (c errorClass) {
 			c.merge(unreadable)
 		}
 	}()
+	if cl.excuses(err) {
+		return errorClass{effect: cutShort}
+	}
 	if errclass.Same(err, cl.cause) {
 		return errorClass{effect: ambiguous, presence: obscured}
 	}
 	switch e := err.(type) {
 	case *errclass.Marked:
-		c = cl.classify(e.Err)
+		c = cl.chain(e.Err)
 		c.addMark(e)
 		return c
 	case errclass.Inconclusive:
-		if c = cl.classify(e.Inconclusive()); c.presence&absent != 0 {
+		if c = cl.chain(e.Inconclusive()); c.presence&absent != 0 {
 			c.effect, c.presence = max(c.effect, replyLost), obscured
 		}
 		return c
 	case *Error:
 		if c = innerClass(e.Reason); e.Running {
 			c.running = []*Error{e}
+		} else if errdetail.Of(e).Subject == errdetail.TransportRead {
+			c.trouble = fault
 		}
 		return c
 	}
 	if errclass.NeverSent(err) {
-		return errorClass{effect: neverSent}
+		if c.effect = neverSent; errclass.FailedDial(err) {
+			c.addTrouble(fault)
+		}
+		return c
 	}
 
-	before := cl.visited
-	for _, part := range errclass.Parts(err) {
-		if part != nil && cl.visited <= errclass.MaxParts {
-			c.merge(cl.classify(part))
+	before, parts := cl.visited, errclass.Parts(err)
+	for _, part := range parts {
+		switch {
+		case part == nil || cl.visited > errclass.MaxParts:
+		case len(parts) == 1:
+			c = cl.link(part)
+		default:
+			c.merge(cl.chain(part))
 		}
 	}
 	if cl.visited == before {
@@ -143,7 +160,7 @@ func (cl *classifier) classify(err error) (c errorClass) {
 	}
 	if cl.visited <= errclass.MaxParts {
 		c.addReason(err)
-		c.addEvidence(err, cl.visited-before <= mostToQuote)
+		cl.addSigns(&c, err, cl.visited-before <= mostToQuote)
 	}
 	return c
 }
@@ -160,23 +177,6 @@ func innerClass(reason error) errorClass {
 	return c
 }
 
-// addMark turns the class of the error inside m into that of m.
-func (c *errorClass) addMark(m *errclass.Marked) {
-	if c.repeat == innerWait && m.Mark != errclass.NotApplied {
-		c.repeat = unmarked
-	}
-	switch m.Mark {
-	case errclass.Retryable:
-		c.repeat, c.after = retryable, max(c.after, m.After)
-	case errclass.NotFound:
-		c.presence = absent
-	case errclass.Ambiguous:
-		c.effect, c.presence = ambiguous, obscured
-	case errclass.NotApplied:
-		c.effect, c.innerDoubts = notApplied, 0
-	}
-}
-
 // addReason adds what follows if err itself matches one of this package's errors.
 func (c *errorClass) addReason(err error) {
 	switch {
@@ -187,60 +187,46 @@ func (c *errorClass) addReason(err error) {
 	case c.repeat == innerWait: // a wrapper's Is method may be looking inside the inner error
 	case c.innerDoubts == 0 && errclass.Is(err, ErrOutcomeUnknown):
 		c.merge(innerClass(ErrOutcomeUnknown))
-	case errclass.Is(err, ErrNotFound):
+	case c.presence&absent == 0 && errclass.Is(err, ErrNotFound):
 		c.presence = absent
 	}
 }
 
-// addEvidence adds what err itself shows about the request.
-func (c *errorClass) addEvidence(err error, quote bool) {
+// addSigns adds what err itself shows about the request. Its text is read only with quote.
+func (cl *classifier) addSigns(c *errorClass, err error, quote bool) {
 	// A wrapper's methods often echo the error beneath it, which may be a failed
 	// dial or be marked NotApplied.
-	ask := quote && c.effect != notApplied && c.effect != neverSent
+	ask := quote && (c.effect == noEvidence || c.effect >= maybeApplied)
+	flattened := ""
+	if quote && c.effect == noEvidence {
+		flattened = err.Error()
+	}
 	switch {
+	case errclass.TellsOfUnknownOutcome(flattened):
+		c.merge(innerClass(ErrOutcomeUnknown))
 	case errclass.Lost(err) || ask && errclass.SaysLost(err):
 		c.effect = max(c.effect, replyLost)
-		if c.presence != absent {
-			c.presence |= obscured
+		if c.innerWaits == 0 {
+			c.addTrouble(fault)
 		}
-	case ask && errclass.MayHideSuccess(err):
+	case ask && errclass.MayHideSuccess(err), errclass.TellsOfSentChange(flattened) && !cl.neverConnected():
 		c.effect = max(c.effect, maybeApplied)
 	}
 }
 
-// classifyWith returns the class of err as mark leaves it, and that error. The mark may be nil.
-func classifyWith(mark func(error) error, err, cause error) (errorClass, error) {
-	own := classify(err, cause)
-	if err == nil || mark == nil || own.innerWaits > 0 {
-		return own, err
-	}
-	marked := mark(err)
-	if marked == nil {
-		return own, err
-	}
-	c := classify(marked, cause)
+// neverConnected reports whether the call was interrupted, and a Guard saw that its
+// change had not got a connection.
+func (cl *classifier) neverConnected() bool {
+	return cl.cause != nil && cl.seen.LastChange.Fate == wire.Unsent
+}
 
-	// Only NotApplied lifts a doubt: an error put in err's place may just have lost
-	// the evidence. And mark may have spoken for one part of a joined error.
-	kept := own
-	if c.effect == notApplied && own.effect != ambiguous {
-		kept.effect = notApplied
+// excuses reports whether err only tells of an interruption that came too early to matter.
+func (cl *classifier) excuses(err error) bool {
+	if !cl.neverConnected() {
+		return false
 	}
-	if own.effect != ambiguous {
-		kept.presence = 0
+	if e, ok := err.(*Error); ok && !errclass.Same(err, cl.cause) { //nolint:errorlint // this error alone
+		return errclass.Is(e.Reason, ErrTimeout) || errclass.Is(e.Reason, context.Canceled)
 	}
-	errclass.Walk(err, func(err error) bool {
-		parts := errclass.Parts(err)
-		for _, part := range parts {
-			if len(parts) > 1 && part != nil && len(errclass.Parts(part)) < 2 {
-				kept.merge(classify(cmp.Or(mark(part), part), cause))
-			}
-		}
-		return true
-	})
-	if doubt := min(own.effect, kept.effect); doubt >= maybeApplied {
-		c.effect = max(c.effect, doubt)
-	}
-	c.presence |= own.presence & kept.presence & obscured
-	return c, marked
+	return errclass.Same(err, cl.cause) || errclass.Same(err, context.Canceled) || errclass.Same(err, context.DeadlineExceeded)
 }

@@ -101,13 +101,13 @@ func TestWhatAnErrorMeans(t *testing.T) {
 		{"under version 1 of the AWS SDK", awsV1Error{causes: []error{errDenied, io.EOF}}, lost},
 		{"its 500", awsV1Error{status: 500}, lost},
 
+		{"503", statusError(503), suspect},
 		{"a success that cannot be decoded", statusError(200), suspect},
 		{"a context's cause from net/http", post(errors.New("over budget")), suspect},
 		{"gRPC's Unknown", grpc("Unknown"), suspect},
 		{"one suspect part is enough", errors.Join(errDenied, statusError(201)), suspect},
 
 		{"400", statusError(400), final},
-		{"503", statusError(503), final},
 		{"gRPC's throttling", grpc("ResourceExhausted"), final},
 		{"a refused dial", post(op("dial", syscall.ECONNREFUSED)), final},
 		{"a dial that timed out", post(op("dial", os.ErrDeadlineExceeded)), final},

@@ -47,8 +47,8 @@ var (
 type Error struct {
 	Reason    error         // one of this package's Err values, or context.Canceled
 	Running   bool          // a callback had not returned when the wait ended; see Await
-	LastState string        // the last state seen, if any
-	LastErr   error         // the last error since then; an interrupted read's does not replace it
+	LastState string        // the last state seen, even beside an error
+	LastErr   error         // the last error since a poll succeeded; an interrupted read's does not replace it
 	Attempts  int           // calls started, Find's included
 	Elapsed   time.Duration // from the start of the wait to its end
 

@@ -5,15 +5,17 @@ import (
 	"time"
 
 	"github.com/settle/settle/internal/errdetail"
+	"github.com/settle/settle/internal/wire"
 )
 
 // Get calls read until it succeeds, and returns its value. It blocks until then,
 // or until the limit and at most [Policy].Grace more.
 //
 // It tries again after an error that is marked [Retryable], [NotFound] or
-// [Ambiguous], shows a lost reply, or comes from AttemptTimeout. Any other error
-// is returned as it is. Since read is repeated even when it may have reached the
-// server, it must change nothing; for a change, use [Do].
+// [Ambiguous], shows a lost reply, or comes from AttemptTimeout. Under an
+// httpretry.Guard it also does if the last request met a fault or was throttled. Any
+// other error is returned as it is. Since read is repeated even when it may have
+// reached the server, it must change nothing; for a change, use [Do].
 func Get[T any](ctx context.Context, p Policy, read func(context.Context) (T, error)) (T, error) {
 	if read == nil {
 		return fail[T](invalid("Get's read is nil"))
@@ -33,7 +35,10 @@ func (s getStrategy[T]) next(a *attempt[T]) decision {
 	return decision{step: endSuccess}
 }
 
-func (getStrategy[T]) describe(d *errdetail.Details, _ time.Duration) {
+func (getStrategy[T]) role(step, time.Duration) wire.Role { return wire.Read }
+
+func (getStrategy[T]) describe(e *Error, _ bool) {
+	d := errdetail.Of(e)
 	d.Awaited, d.Subject = "a successful read", errdetail.Read
 }
 
@@ -49,7 +54,9 @@ func (p *progress[T]) afterFailedRead(a *attempt[T]) decision {
 		p.lastErr = a.Err
 	}
 
-	again := a.Interrupted() || a.class.presence == absent || a.class.effect >= replyLost
+	// "Not found" is worth another look, unless a lasting error has obscured it.
+	notYet := a.class.presence == absent || a.class.presence&absent != 0 && a.class.trouble != noTrouble
+	again := a.Interrupted() || notYet || a.class.effect >= replyLost
 	if a.class.repeat == innerWait {
 		again = a.Interrupted() && !innerDoubt
 	}

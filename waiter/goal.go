@@ -9,8 +9,8 @@ import (
 
 // A Goal says which states [Until] waits for, and which end the wait otherwise.
 //
-// It needs Target or Gone. A state in two lists, or a negative setting, gives
-// [ErrInvalid].
+// States match exactly, letter case included. A Goal needs Target or Gone.
+// A state in two lists, or a negative setting, gives [ErrInvalid].
 type Goal[S ~string] struct {
 	// Target are the states to wait for. List every state that will do: one that
 	// the resource only passes through can be over before the first poll.
@@ -90,6 +90,17 @@ func (g *Goal[S]) kindOf(state S) stateKind {
 		return unlisted
 	}
 	return unexpected
+}
+
+// sameButForCase returns the listed state from which an unlisted one differs only
+// in letter case, if there is one.
+func (g *Goal[S]) sameButForCase(state S) (S, bool) {
+	listed := slices.Concat(g.Target, g.Failed, g.Pending)
+	i := slices.IndexFunc(listed, func(s S) bool { return strings.EqualFold(string(s), string(state)) })
+	if i < 0 || slices.Contains(listed, state) {
+		return "", false
+	}
+	return listed[i], true
 }
 
 // awaited completes "waiting for".

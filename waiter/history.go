@@ -21,6 +21,7 @@ const (
 	sawState
 	sawAbsence // and perhaps failures after it
 	sawFailure
+	sawNoAnswer // the call was interrupted, or is still running
 )
 
 func (h *stateHistory) addState(state string, now time.Duration) {
@@ -36,11 +37,17 @@ func (h *stateHistory) addAbsence() {
 	h.changes++
 }
 
-func (h *stateHistory) addFailure(interrupted bool) {
+// addFailure records an error, and the state that came beside it, if any.
+func (h *stateHistory) addFailure(state string, interrupted bool, now time.Duration) {
 	switch {
+	case state != "" && !interrupted:
+		h.addState(state, now)
 	case h.changes == 0:
 		h.addAbsence() // the first state will not have held for the whole wait
-	case h.latest == sawState && !interrupted:
+	case h.latest == sawAbsence:
+	case interrupted:
+		h.latest = sawNoAnswer
+	default:
 		h.latest = sawFailure
 	}
 }
@@ -52,12 +59,17 @@ func (h *stateHistory) held(now time.Duration) string {
 	switch {
 	case h.heldThroughout():
 		return "held for the whole wait"
-	case h.latest != sawState && h.lastSeen == h.since:
-		return fmt.Sprintf("was seen once, %v ago", rounded(now-h.lastSeen))
-	case h.latest != sawState:
-		return fmt.Sprintf("held for %v and was last seen %v ago", rounded(h.lastSeen-h.since), rounded(now-h.lastSeen))
-	case rounded(now-h.since) == 0:
+	case h.latest == sawState && rounded(now-h.since) == 0:
 		return "had just appeared"
+	case h.latest == sawState:
+		return fmt.Sprintf("held for %v", rounded(now-h.since))
 	}
-	return fmt.Sprintf("held for %v", rounded(now-h.since))
+	text := fmt.Sprintf("held for %v and was last seen %v ago", rounded(h.lastSeen-h.since), rounded(now-h.lastSeen))
+	if h.lastSeen == h.since {
+		text = fmt.Sprintf("was seen once, %v ago", rounded(now-h.lastSeen))
+	}
+	if h.latest == sawNoAnswer {
+		text += ", and the last call went unanswered"
+	}
+	return text
 }

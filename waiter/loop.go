@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/settle/settle/internal/supervise"
+	"github.com/settle/settle/internal/wire"
 )
 
 // A wait is one run of [Until], [Get] or [Once]. It does what its strategy and
@@ -20,6 +21,7 @@ type wait[T any] struct {
 
 	limit     *supervise.Limit
 	latest    *attempt[T]   // nil before the first
+	changed   wire.Evidence // of the latest Call that a Guard saw change something
 	graceUsed time.Duration // by the call that the limit interrupted
 }
 
@@ -47,6 +49,7 @@ func (w *wait[T]) run(ctx context.Context, next decision) (T, error) {
 	}
 	w.limit = supervise.StartLimit(ctx, w.policy.Timeout)
 	defer w.limit.Stop()
+	defer func() { w.tellOuterCall(ctx, next) }()
 
 	startAt := supervise.Capped(w.policy.Delay)
 	for !next.step.isEnd() {
@@ -130,7 +133,15 @@ func (w *wait[T]) attempt(ctx context.Context, s step, graceLasts time.Duration)
 
 	a := &attempt[T]{step: s, started: w.limit.Now()}
 	w.latest = a
-	if a.call = supervise.Run(ctx, w.limit, grace, f); a.call.Abandoned() {
+	ctx, a.log = wire.Begin(ctx, w.strategy.role(s, a.started))
+	a.call = supervise.Run(ctx, w.limit, grace, func(ctx context.Context) (reply[T], error) {
+		defer a.log.End()
+		return f(ctx)
+	})
+	if seen := a.log.Evidence(); seen.Applied {
+		w.changed = seen
+	}
+	if a.call.Abandoned() {
 		return leftRunning
 	}
 	if p := w.collect(a); p != nil {
@@ -144,7 +155,11 @@ func (w *wait[T]) collect(a *attempt[T]) *PanicError {
 	if a.Result = a.call.Result(); a.Panic != nil {
 		return supervise.PanicAs[PanicError](a.Panic)
 	}
-	a.class, a.Err = classifyWith(w.policy.Mark, a.Err, a.Interruption)
+	if a.Err != nil {
+		cl := classifier{cause: a.Interruption, seen: a.log.Evidence()}
+		a.class, a.Err = cl.classifyMarked(a.Err, w.policy.Mark)
+		a.class.addSeen(cl.seen, a.log.Role())
+	}
 	return nil
 }
 
@@ -174,21 +189,24 @@ func (w *wait[T]) plan(next decision) (decision, time.Duration) {
 		return next, Forever
 	}
 	a := w.latest
-	now, deadline := a.Returned, w.limit.Deadline()
+	now, deadline, delay := a.Returned, w.limit.Deadline(), a.class.delay
 	switch {
 	case w.limit.ReachedAt(now):
 		w.graceUsed = a.GraceUsed
 		return w.atLimit(nil), Forever
 	case w.attemptsExhausted(next.step):
 		return tooManyAttempts, Forever
-	case deadline != Forever && a.class.after >= deadline-now:
-		because := fmt.Sprintf("the server asked to retry after %v, with only %v left before the deadline", a.class.after, rounded(deadline-now))
+	case deadline != Forever && delay.AtLeast >= deadline-now:
+		because := fmt.Sprintf("the server asked to retry after %v, with only %v left before the deadline", delay.AtLeast, rounded(deadline-now))
+		return decision{step: endLimit, reason: ErrTimeout, because: because}, Forever
+	case delay.Absurd():
+		because := fmt.Sprintf("the server asked to retry after %v, which is more than a day", delay.Hint)
 		return decision{step: endLimit, reason: ErrTimeout, because: because}, Forever
 	}
 	if a.step != stepFind {
 		w.schedule.addCall(a.Returned - a.started)
 	}
-	return next, w.schedule.next(next.step, a.class.after, now, deadline)
+	return next, w.schedule.next(next.step, delay, a.log.Evidence().PollAfter, now, deadline)
 }
 
 var (

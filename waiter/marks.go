@@ -17,6 +17,10 @@ func Retryable(err error) error { return mark(err, errclass.Retryable, 0) }
 // the deadline, the wait ends at once.
 func RetryAfter(err error, d time.Duration) error { return mark(err, errclass.Retryable, d) }
 
+// Throttled marks err as [Retryable] because the server wants fewer calls, which
+// [Event] and the [Limiter] then hear of. It lifts no doubt.
+func Throttled(err error) error { return mark(err, errclass.Throttled, 0) }
+
 // NotFound marks err as meaning that the resource is not there, so that it
 // matches [ErrNotFound].
 func NotFound(err error) error { return mark(err, errclass.NotFound, 0) }
@@ -35,5 +39,5 @@ func mark(err error, m errclass.Mark, after time.Duration) error {
 	if err == nil {
 		return nil
 	}
-	return &errclass.Marked{Err: err, Mark: m, After: after}
+	return &errclass.Marked{Err: err, Mark: m, Delay: errclass.Delay{AtLeast: after}}
 }

@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/settle/settle/internal/errdetail"
 )
@@ -30,6 +29,10 @@ func (e *Error) Error() string {
 func (e *Error) advice(d *errdetail.Details) string {
 	const check = "check before you try again, and import or delete anything it created"
 	switch {
+	case d.Subject == errdetail.ChangeOrRead && e.Running:
+		return "the call is still running; if it makes a change, check for that before you try again"
+	case d.Subject == errdetail.ChangeOrRead:
+		return "the call was cut short; if it makes a change, check for that before you try again"
 	case e.Running && d.Subject == errdetail.Read:
 		return "the call is still running and has given no answer; check the resource's state before you try again"
 	case e.Running:
@@ -47,16 +50,16 @@ func (e *Error) story(d *errdetail.Details) string {
 		b.WriteString(" for " + d.Awaited)
 	}
 	if d.Because != "" {
-		b.WriteString(" because " + oneLine(d.Because))
+		b.WriteString(" because " + errdetail.OneLine(d.Because))
 	}
 	if e.LastState != "" {
-		b.WriteString("; last state " + shortened(strconv.Quote(e.LastState)))
+		b.WriteString("; last state " + errdetail.OneLine(strconv.Quote(e.LastState)))
 		if d.Held != "" {
-			b.WriteString(" " + d.Held)
+			b.WriteString(" " + strings.TrimSpace(d.Held))
 		}
 	}
 	if e.LastErr != nil {
-		b.WriteString("; last error: " + oneLine(fmt.Sprint(e.LastErr)))
+		b.WriteString("; last error: " + errdetail.OneLine(fmt.Sprint(e.LastErr)))
 	}
 	b.WriteString("; " + effort(e.Attempts, rounded(e.Elapsed)))
 	return b.String()
@@ -83,30 +86,4 @@ func rounded(d time.Duration) time.Duration {
 		return d.Round(100 * time.Millisecond)
 	}
 	return d.Round(time.Millisecond)
-}
-
-// oneLine makes text from a server fit for a terminal.
-func oneLine(s string) string {
-	lines := strings.FieldsFunc(s, func(r rune) bool { return r == '\n' || r == '\r' })
-	for i, line := range lines {
-		lines[i] = strings.TrimSpace(line)
-	}
-	var b strings.Builder
-	for _, r := range strings.Join(lines, " ") {
-		if unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
-			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		} else {
-			b.WriteRune(r)
-		}
-	}
-	return shortened(b.String())
-}
-
-// shortened cuts the middle out of a long text, since a cause often comes last.
-func shortened(s string) string {
-	const most, tail, cut = 2048, 512, " [...] "
-	if len(s) <= most {
-		return s
-	}
-	return strings.ToValidUTF8(s[:most-tail-len(cut)]+cut+s[len(s)-tail:], "")
 }

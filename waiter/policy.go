@@ -26,9 +26,8 @@ type Policy struct {
 	// Delay is the sleep before the first call. It is never cut short.
 	Delay time.Duration
 
-	// Backoff gives the sleeps between calls. With nil, [Until] sleeps about the
-	// square root of the seconds elapsed, from 0.25s to 12s, and the other entry
-	// points double from 0.25s to 10s, all with 20% jitter.
+	// Backoff gives the sleeps between calls. With nil, [Until] sleeps from 0.5s to
+	// about 10s, and the other entry points double from 0.25s to 10s, all with jitter.
 	Backoff Backoff
 
 	// MaxAttempts, if not zero, bounds the number of calls. In [Once] it bounds
@@ -41,6 +40,10 @@ type Policy struct {
 
 	// Grace is how long a call has to return once its context is cancelled.
 	// Zero means 30 seconds.
+	//
+	// After a cancellation it must fit in the time that the program has left. A CI
+	// runner may follow SIGINT with SIGTERM 7.5s later, and a provider that has not
+	// returned by then loses the ID that it saved. 5s suits the wait after a create.
 	Grace time.Duration
 
 	// Mark, if set, marks each error of a callback, so that one function can speak
@@ -64,6 +67,10 @@ type Policy struct {
 
 // A Limiter holds calls back. Wait blocks until one may start, and must return
 // when its context ends. The Limiter of golang.org/x/time/rate is one.
+//
+// If it also has the method Feedback(Event), as that of package throttle does, a
+// wait calls that after each call, before Observe. Give a Limiter to a wait or to
+// the httpretry.Transport inside it, not to both.
 type Limiter interface {
 	Wait(context.Context) error
 }

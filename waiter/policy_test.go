@@ -100,9 +100,9 @@ func TestObserveSeesEachCall(t *testing.T) {
 		_, _ = waiter.Await[int](t.Context(), err) // makes no event
 
 		want := []waiter.Event{
-			{Attempt: 1, Err: errThrottled, Elapsed: time.Second, Next: 2 * time.Second},
-			{Attempt: 2, State: "creating", Elapsed: 4 * time.Second, Next: 2 * time.Second},
-			{Attempt: 3, Err: waiter.ErrOutcomeUnknown, Elapsed: 11 * time.Second},
+			{Attempt: 1, Err: errThrottled, Elapsed: time.Second, Next: 2 * time.Second, Took: time.Second},
+			{Attempt: 2, State: "creating", Elapsed: 4 * time.Second, Next: 2 * time.Second, Took: time.Second},
+			{Attempt: 3, Err: waiter.ErrOutcomeUnknown, Elapsed: 11 * time.Second, Took: 5 * time.Second},
 		}
 		if diff := cmp.Diff(want, events, cmpopts.EquateErrors()); diff != "" {
 			t.Errorf("(-want +got):\n%s", diff)

@@ -57,18 +57,16 @@ func (w *wait[T]) result(end decision) (T, error) {
 
 func (w *wait[T]) newError(end decision, details errdetail.Details, now time.Duration) *Error {
 	e := &Error{Reason: end.reason, LastErr: w.lastErr, Attempts: w.calls + w.finds, Elapsed: now}
-	if w.last != nil {
-		e.LastState = w.last.state
-	}
-	details.Because = end.because
-	w.strategy.describe(&details, now)
+	d := errdetail.Of(e)
+	*d = details
+	d.Because = end.because
+	w.strategy.describe(e, end.step == endRunning && w.latest.call.Abandoned())
 	if w.inDoubt() {
 		e.Reason = ErrOutcomeUnknown
-		if details.Subject == errdetail.Read { // the doubt is an inner wait's
-			details.Subject = errdetail.Change
+		if d.Subject == errdetail.Read { // the doubt is an inner wait's
+			d.Subject = errdetail.Change
 		}
 	}
-	*errdetail.Of(e) = details
 	return e
 }
 
@@ -86,5 +84,6 @@ func (w *wait[T]) lateResult(end decision, details errdetail.Details) (T, error)
 	case endError:
 		end.reason, end.because = late.reason, cmp.Or(late.because, end.because)
 	}
+	end.step = endError
 	return w.value(), w.newError(end, details, a.Returned)
 }

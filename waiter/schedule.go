@@ -3,6 +3,7 @@ package waiter
 import (
 	"time"
 
+	"github.com/settle/settle/internal/errclass"
 	"github.com/settle/settle/internal/supervise"
 )
 
@@ -22,14 +23,23 @@ type schedule struct {
 
 func (s *schedule) addCall(took time.Duration) { s.latest, s.slowest = took, max(s.slowest, took) }
 
-// next returns when the call for the given step should start, no sooner than after
-// from now, or [Forever] if none should before the deadline.
-func (s *schedule) next(step step, after, now, deadline time.Duration) time.Duration {
+// next returns when the call for the given step should start, or [Forever] if
+// none should before the deadline. A pollAfter above zero replaces the backoff.
+func (s *schedule) next(step step, delay errclass.Delay, pollAfter, now, deadline time.Duration) time.Duration {
 	if step != stepConfirm || s.attempt == 0 {
 		s.attempt, s.elapsed = s.attempt+1, now
 	}
-	earliest := supervise.Add(now, supervise.Capped(after))
-	at := max(earliest, supervise.Add(now, supervise.Capped(s.backoff(s.attempt, s.elapsed))))
+	sleep := pollAfter
+	if sleep <= 0 {
+		sleep = s.backoff(s.attempt, s.elapsed)
+	}
+	// A hint must not use up the wait, so one that would is cut to half of what is left.
+	hint := supervise.Capped(delay.Hint)
+	if !s.fits(step, supervise.Add(now, hint), deadline) {
+		hint = (deadline - now - s.slowest) / 2
+	}
+	earliest := supervise.Add(now, supervise.Capped(delay.AtLeast))
+	at := max(earliest, supervise.Add(now, max(hint, supervise.Capped(sleep))))
 
 	if step == stepRead && deadline != Forever {
 		if last := max(earliest, s.lastLook(now, deadline)); last < at {

@@ -3,8 +3,8 @@ package waiter
 import (
 	"time"
 
-	"github.com/settle/settle/internal/errdetail"
 	"github.com/settle/settle/internal/supervise"
+	"github.com/settle/settle/internal/wire"
 )
 
 // A strategy decides what follows from the attempts of one wait, and keeps its
@@ -12,8 +12,11 @@ import (
 type strategy[T any] interface {
 	// next adds a to the progress, and decides the step after it.
 	next(a *attempt[T]) decision
-	// describe fills in what an error should say about the awaited thing.
-	describe(d *errdetail.Details, now time.Duration)
+	// role says what repeating the callback for s would do, if it started now.
+	role(s step, now time.Duration) wire.Role
+	// describe fills in what e should say about the awaited thing. With unanswered,
+	// the latest call is still running.
+	describe(e *Error, unanswered bool)
 }
 
 // A reply is what a callback returns beside its error. Only [Until]'s has a state.
@@ -27,6 +30,7 @@ type attempt[T any] struct {
 	step    step
 	started time.Duration
 	call    *supervise.Call[reply[T]]
+	log     *wire.Log
 
 	// The rest is set once the call has ended.
 	supervise.Result[reply[T]]

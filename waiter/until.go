@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/settle/settle/internal/errdetail"
+	"github.com/settle/settle/internal/wire"
 )
 
 // Until calls refresh until the state that it returns meets goal, and returns
@@ -15,6 +16,10 @@ import (
 // Beside any error it returns the last value that it saw. It treats refresh's
 // errors as [Get] does, except that a Failed state returned together with an
 // error gives [ErrFailedState], with that error as LastErr.
+//
+// Once refresh has returned a state or "not found", Until also outlasts faults,
+// throttling, failed dials and look-ups, and an httpretry.Transport that has given
+// up, for five minutes in a row. Then it returns the last of those errors.
 func Until[T any, S ~string](ctx context.Context, p Policy, goal Goal[S], refresh func(context.Context) (T, S, error)) (T, error) {
 	if refresh == nil {
 		return fail[T](invalid("Until's refresh is nil"))
@@ -26,9 +31,20 @@ func Until[T any, S ~string](ctx context.Context, p Policy, goal Goal[S], refres
 		value, state, err := refresh(ctx)
 		return reply[T]{value, string(state)}, err
 	})
-	w.strategy = &untilStrategy[T, S]{progress: &w.progress, goal: goal, staleUntil: goal.IgnoreTargetFor, absentSince: Forever}
+	w.strategy = &untilStrategy[T, S]{progress: &w.progress, goal: goal, staleUntil: goal.IgnoreTargetFor, absentSince: Forever, outageSince: Forever}
 	return w.run(ctx, decision{step: stepRead})
 }
+
+// PollAfter, called with the context of [Until]'s callback, replaces the next sleep
+// with d, as a server may ask in Retry-After. There is no jitter, but the last look
+// before the limit still applies, and a longer [RetryAfter] outranks it.
+//
+// It acts on the nearest Until, and elsewhere does nothing. The last call wins, and
+// a d that is not positive is ignored.
+func PollAfter(ctx context.Context, d time.Duration) { wire.From(ctx).PollAfter(d) }
+
+// longestOutage is how long Until outlasts trouble that nothing marks as retryable.
+const longestOutage = 5 * time.Minute
 
 type untilStrategy[T any, S ~string] struct {
 	*progress[T]
@@ -37,11 +53,15 @@ type untilStrategy[T any, S ~string] struct {
 	streak      int           // targets seen in a row
 	staleUntil  time.Duration // a target does not count in a call that starts earlier
 	absentSince time.Duration // Forever unless the resource was missing when last looked at
+	outageSince time.Duration // Forever unless that trouble is going on
 
 	history stateHistory // only for messages
 }
 
 func (s *untilStrategy[T, S]) next(a *attempt[T]) decision {
+	if a.class.trouble == noTrouble {
+		s.outageSince = Forever
+	}
 	switch state := S(a.Value.state); {
 	case a.Err == nil, state != "" && s.goal.kindOf(state) == failed:
 		return s.afterState(a)
@@ -49,8 +69,17 @@ func (s *untilStrategy[T, S]) next(a *attempt[T]) decision {
 		return s.afterAbsence(a)
 	}
 	s.streak = 0
-	s.history.addFailure(a.Interrupted())
-	return s.afterFailedRead(a)
+	s.history.addFailure(a.Value.state, a.Interrupted(), a.Returned)
+	next := s.afterFailedRead(a)
+
+	// An error on the first poll is more likely a wrong address than an outage.
+	answered := s.last != nil || s.absentSince != Forever
+	if next.step.isEnd() && answered && a.class.trouble != noTrouble && a.class.innerDoubts == 0 {
+		if s.outageSince = min(s.outageSince, a.Returned); a.Returned-s.outageSince < longestOutage {
+			return decision{step: stepRead}
+		}
+	}
+	return next
 }
 
 func (s *untilStrategy[T, S]) afterState(a *attempt[T]) decision {
@@ -102,15 +131,21 @@ func (s *untilStrategy[T, S]) afterTarget(a *attempt[T]) decision {
 	return decision{step: endSuccess}
 }
 
-func (s *untilStrategy[T, S]) describe(d *errdetail.Details, now time.Duration) {
-	d.Awaited, d.Subject = s.goal.awaited(), errdetail.Read
-	h := &s.history
-	kind := s.goal.kindOf(S(h.state))
-	if kind == failed || kind == unexpected {
-		return // the wait ended on first sight of it
+func (*untilStrategy[T, S]) role(step, time.Duration) wire.Role { return wire.Poll }
+
+func (s *untilStrategy[T, S]) describe(e *Error, unanswered bool) {
+	d, h := errdetail.Of(e), s.history
+	d.Awaited, d.Subject, e.LastState = s.goal.awaited(), errdetail.Read, h.state
+	if unanswered {
+		h.latest = sawNoAnswer
 	}
-	d.Held = h.held(now)
-	switch {
+	kind := s.goal.kindOf(S(h.state))
+	if kind != failed && kind != unexpected { // which end the wait on first sight
+		d.Held = h.held(e.Elapsed)
+	}
+	switch like, alike := s.goal.sameButForCase(S(h.state)); {
+	case alike:
+		d.Held += fmt.Sprintf(" (it differs from %q only in letter case)", string(like))
 	case s.streak > 0:
 		d.Held += fmt.Sprintf(", with %d of the %d sightings needed", s.streak, s.goal.Stable)
 	case kind == target && h.latest == sawState && h.lastSeen < s.staleUntil:

@@ -42,7 +42,11 @@ var (
 	// The error says nothing of what the server did.
 	unreadableTexts = []string{
 		"rpc error: code = DataLoss",
+		"rpc error: code = ResourceExhausted desc = grpc: message too large",
 		"rpc error: code = ResourceExhausted desc = grpc: received message",
+		"rpc error: code = ResourceExhausted desc = grpc: trying to send message",
+		"rpc error: code = ResourceExhausted desc = stream terminated by RST_STREAM",
+		"rpc error: code = ResourceExhausted desc = trying to send message",
 		"rpc error: code = Unknown",
 	}
 
@@ -103,11 +107,19 @@ func CertificateAlert(err error) bool {
 }
 
 // Lost reports whether err's type shows that the server may have acted on a
-// request whose answer never came.
+// request whose answer never came. That makes waiter.Get repeat a read, which
+// programs rely on it not to do for other faults and shapes: add none here.
 func Lost(err error) bool {
-	_, broken := err.(*net.OpError) //nolint:errorlint // this error alone
-	status := Status(err)
-	return broken || status == 500 || status == 502 || status == 504
+	var status int
+	switch e := err.(type) { //nolint:errorlint // this error alone
+	case *net.OpError:
+		return true
+	case interface{ HTTPStatusCode() int }:
+		status = e.HTTPStatusCode()
+	case interface{ StatusCode() int }: // version 1 of the AWS SDK
+		status = e.StatusCode()
+	}
+	return status == 500 || status == 502 || status == 504
 }
 
 // SaysLost reports whether err's Timeout, Is or Error method shows the same.
@@ -122,5 +134,5 @@ func SaysLost(err error) bool {
 // although nothing shows that trying again would help.
 func MayHideSuccess(err error) bool {
 	_, fromClient := err.(*url.Error) //nolint:errorlint // this error alone
-	return fromClient || Status(err)/100 == 2 || beginsWithAny(err.Error(), unreadableTexts)
+	return fromClient || beginsWithAny(err.Error(), unreadableTexts)
 }

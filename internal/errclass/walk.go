@@ -1,6 +1,7 @@
 // Package errclass says what a client's error shows: what an HTTP status means,
 // and whether a request was never sent or lost its reply. It is the one place for
-// such lists. Its tests look at one error alone, without what that wraps.
+// such lists. Unless a function says otherwise, it looks at one error alone,
+// without what that wraps.
 package errclass
 
 import "reflect"

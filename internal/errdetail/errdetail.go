@@ -34,6 +34,8 @@ const (
 	Change        Subject = iota
 	EarlierChange         // one that another wait made, and this one has not repeated
 	Read
+	TransportRead // a read that an httpretry.Transport gave up on, which Until may outlast
+	ChangeOrRead  // a callback of retry.Retry, which does not say
 )
 
 // A Holder is embedded in waiter.Error. Its method is unexported, so it adds

@@ -54,7 +54,7 @@ func Run[T any](ctx context.Context, l *Limit, grace Grace, f func(context.Conte
 	case <-grace.OrFrom:
 	}
 	c.graceBegan = l.Now()
-	grace.wait(c.ending)
+	grace.wait(ctx, c.ending)
 	c.state.CompareAndSwap(running, abandoned)
 	return c
 }
@@ -75,6 +75,9 @@ func (c *Call[T]) finish(ctx context.Context, l *Limit) {
 
 // Abandoned reports whether the callback was still running when Run returned.
 func (c *Call[T]) Abandoned() bool { return c.state.Load() == abandoned }
+
+// GraceBegan returns when the call's grace began, or [Forever].
+func (c *Call[T]) GraceBegan() time.Duration { return c.graceBegan }
 
 // Result blocks until the callback has ended, and returns how. Any goroutine may
 // call it.

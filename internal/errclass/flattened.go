@@ -1,0 +1,38 @@
+package errclass
+
+import (
+	"regexp"
+	"strings"
+)
+
+// An error that was formatted with %v or %s has kept only its text. The functions
+// here read what is left.
+
+// unknownOutcome matches the message of a waiter.Error or of a Guard, or the bare
+// waiter.ErrOutcomeUnknown, but not the same two words in a server's sentence.
+var unknownOutcome = regexp.MustCompile(`outcome unknown: (?:the call|the request|this request|an earlier) |(?m:(?:^|: )outcome unknown$)`)
+
+// TellsOfUnknownOutcome reports whether text holds an unknown outcome of settle's.
+func TellsOfUnknownOutcome(text string) bool {
+	return strings.Contains(text, "outcome unknown") && unknownOutcome.MatchString(text)
+}
+
+// failedChange matches how net/http begins the error of a request that changes something.
+var failedChange = regexp.MustCompile(`\b(?:Post|Put|Patch|Delete) \\?"[^"\n]*": `)
+
+// unsentTexts begin the texts of failed dials and look-ups.
+var unsentTexts = []string{"dial ", "proxyconnect ", "lookup "}
+
+// TellsOfSentChange reports whether text holds net/http's error for a change that
+// may have been sent.
+func TellsOfSentChange(text string) bool {
+	if !strings.Contains(text, `": `) {
+		return false
+	}
+	for _, at := range failedChange.FindAllStringIndex(text, -1) {
+		if why := text[at[1]:]; !beginsWithAny(why, unsentTexts) && !beginsWithAny(why, rejectedTexts) {
+			return true
+		}
+	}
+	return false
+}
