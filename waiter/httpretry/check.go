@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"time"
 
 	"github.com/settle/settle/internal/errclass"
 	"github.com/settle/settle/internal/waiterr"
@@ -17,14 +16,19 @@ import (
 // Check turns the results of an HTTP call into the error for a wait's callback.
 // It never touches the body, which the caller must still close.
 //
-//	below 400            nil
-//	404, 410             waiter.NotFound
-//	408, 425, 429        waiter.Retryable and waiter.NotApplied
-//	500, 502, 503, 504   waiter.Retryable and waiter.Ambiguous
-//	any other            a final error
+//	below 400    nil
+//	404, 410     waiter.NotFound
+//	throttled    waiter.Throttled and waiter.NotApplied
+//	refused      waiter.Retryable and waiter.NotApplied
+//	a fault      waiter.Retryable and waiter.Ambiguous
+//	any other    a final error
 //
-// Retryable becomes [waiter.RetryAfter] if the response says how long to wait. The
+// The package comment says which status is which, and how long a repeat waits. The
 // error has the method HTTPStatusCode() int.
+//
+// A change that was redirected, and then not sent to the new address, is no success
+// but [waiter.Ambiguous]. A Client turns it into a GET after a 301, or a 302 that
+// only respells the address, and may not follow a 307 or 308.
 //
 // A status speaks only for the last request. If a change was sent before it, and
 // was answered with a redirect or repeated in doubt by a [Transport], the error
@@ -35,49 +39,41 @@ import (
 //
 // If err is not nil, Check returns it without credentials or a query string in its
 // text. A failed dial becomes Retryable only for an idempotent method. It does not
-// show whether it came after a redirect, so without a Transport a change that was
-// applied and then redirected can look as if it was never sent.
+// show what came before it: a redirect, or a request with an Idempotency-Key that
+// net/http was sending again. So without a Transport or a [Guard], a change that
+// was applied can look as if it was never sent.
 func Check(resp *http.Response, err error) error {
 	switch {
 	case err != nil:
-		return markError(err)
+		return redact(markError(err))
 	case resp == nil:
 		return waiterr.Invalid("httpretry.Check got neither a response nor an error")
-	case resp.StatusCode < http.StatusBadRequest:
-		return nil
+	case resp.StatusCode >= http.StatusBadRequest:
+		answer := errclass.NewAnswer(resp.StatusCode, resp.Header, false)
+		return markAnswer(newStatusError(resp), answer, hasDoubt(resp.Request) || followsChange(resp.Request))
 	}
-	return markStatus(resp, hasDoubt(resp.Request) || followsChange(resp.Request))
+	if redirect := lostRedirect(resp); redirect != nil { //nolint:bodyclose // it is resp, or the Client has closed it
+		return waiter.Ambiguous(fmt.Errorf("%w, and the change was not sent to the new address; use that address", newStatusError(redirect)))
+	}
+	return nil
 }
 
 func markError(err error) error {
 	var failed *url.Error
-	if !errors.As(err, &failed) || failed.Err == nil {
-		return redact(err)
-	}
 	switch {
+	case !errors.As(err, &failed) || failed.Err == nil:
+		return err
 	case strings.HasPrefix(failed.Err.Error(), waiter.ErrOutcomeUnknown.Error()) && !errors.Is(err, waiter.ErrOutcomeUnknown):
-		err = &reworded{err.Error(), waiter.ErrOutcomeUnknown} // Client.Timeout kept only the text
-	case isIdempotent(strings.ToUpper(failed.Op)) && inChain(err, errclass.FailedDial) && !inChain(err, errclass.Permanent):
-		err = waiter.Retryable(err)
+		return &reworded{err.Error(), waiter.ErrOutcomeUnknown} // Client.Timeout kept only the text
 	}
-	return redact(err)
+	return markFailedDial(err, failed)
 }
 
-// markStatus returns the error for a status of 400 or more. With doubt, a request
-// before this one may have been applied.
-func markStatus(resp *http.Response, doubt bool) error {
-	status, err := resp.StatusCode, newStatusError(resp)
-	switch {
-	case doubt || errclass.IsFault(status):
-		err = waiter.Ambiguous(err)
-	case errclass.IsRefusal(status):
-		err = waiter.NotApplied(err)
-	}
-	switch {
-	case status == http.StatusNotFound || status == http.StatusGone:
-		return waiter.NotFound(err)
-	case errclass.IsRefusal(status) || errclass.IsFault(status):
-		return waiter.RetryAfter(err, retryAfter(resp.Header, time.Now()))
+// markFailedDial marks err, which holds a Client's error, as retryable if that is a
+// failed dial which is safe to repeat and may go away.
+func markFailedDial(err error, failed *url.Error) error {
+	if isIdempotentMethod(strings.ToUpper(failed.Op)) && inChain(err, errclass.FailedDial) && !inChain(err, errclass.Permanent) {
+		return waiter.Retryable(err)
 	}
 	return err
 }
@@ -109,14 +105,3 @@ func withDoubt(req *http.Request) *http.Request {
 }
 
 func hasDoubt(req *http.Request) bool { return req != nil && req.Context().Value(doubtKey{}) != nil }
-
-// followsChange reports whether redirects led to req from a request that may
-// have changed something. Even 307 is sent by servers that have acted.
-func followsChange(req *http.Request) bool {
-	for req != nil && req.Response != nil {
-		if req = req.Response.Request; req == nil || !isSafe(req.Method) || hasDoubt(req) {
-			return true
-		}
-	}
-	return false
-}

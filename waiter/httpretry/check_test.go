@@ -37,8 +37,9 @@ func TestCheckEveryStatus(t *testing.T) {
 			want = meaning{Absent: true, ReadAgain: true}
 		case 408, 425, 429:
 			want = meaning{ReadAgain: true, ChangeAgain: true}
-		case 500, 502, 503, 504:
-			want = meaning{ReadAgain: true, Doubt: true}
+		case 501, 505:
+		default:
+			want = meaning{ReadAgain: status >= 499, Doubt: status >= 499}
 		}
 		untouchable := new(struct{ io.ReadCloser })
 		err := httpretry.Check(&http.Response{StatusCode: status, Body: untouchable}, nil)

@@ -8,18 +8,23 @@ import (
 	"time"
 
 	"github.com/settle/settle/internal/errclass"
+	"github.com/settle/settle/internal/errdetail"
 	"github.com/settle/settle/internal/supervise"
 	"github.com/settle/settle/internal/waiterr"
+	"github.com/settle/settle/internal/wire"
 	"github.com/settle/settle/waiter"
 )
 
 // An exchange is one RoundTrip with all its attempts. It needs no lock, because
 // a wait makes one call at a time and says when the last has ended.
 type exchange struct {
-	base http.RoundTripper
-	req  *http.Request
-	kind kind
-	body requestBody
+	base     http.RoundTripper
+	check    func(*http.Response) error
+	req      *http.Request
+	preview  *preview
+	role     wire.Role
+	body     requestBody
+	conflict conflict
 
 	start    time.Time
 	attempts int
@@ -32,6 +37,7 @@ type exchange struct {
 // wait makes the attempts.
 func (x *exchange) wait(p waiter.Policy) (err error) {
 	x.start = time.Now()
+	p.Backoff = x.conflict.pace(p)
 	if retryIf := p.RetryIf; retryIf != nil {
 		p.RetryIf = func(err error) bool { return !x.body.usedUp() && retryIf(err) }
 	}
@@ -44,10 +50,10 @@ func (x *exchange) wait(p waiter.Policy) (err error) {
 		}
 	}
 	//nolint:bodyclose // the response is x.last
-	if x.kind == read {
+	if x.role == wire.Read {
 		_, err = waiter.Get(x.req.Context(), p, x.attempt)
 	} else {
-		_, err = waiter.Once(x.req.Context(), p, waiter.Op[*http.Response]{Call: x.attempt, Idempotent: x.kind == idempotent})
+		_, err = waiter.Once(x.req.Context(), p, waiter.Op[*http.Response]{Call: x.attempt, Idempotent: x.role == wire.Idempotent})
 	}
 	return err
 }
@@ -66,18 +72,22 @@ func (x *exchange) attempt(ctx context.Context) (*http.Response, error) {
 	x.sent = true
 
 	var tr trace
-	resp, err := send(ctx, x.base, x.req, body, &tr)
+	resp, err := send(ctx, x.base, x.req, body, x.role, &tr)
 	if err == nil {
 		return x.answered(resp, tr.resent())
 	}
 
 	x.cause = redact(err)
 	unsent := tr.neverSent(err)
-	if x.interrupted(ctx) && (unsent || x.kind == read) {
+	if x.interrupted(ctx) && (unsent || x.role == wire.Read) {
 		x.last = earlier // an interruption says less than that response did
 	}
+	if !unsent && !x.interrupted(ctx) && tr.vouchedFor(ctx, err) {
+		x.sent = sentEarlier
+		return nil, x.cause
+	}
 	if !unsent {
-		x.doubt = x.kind != read
+		x.doubt = x.role != wire.Read
 		return nil, waiter.Ambiguous(x.cause)
 	}
 	x.sent = sentEarlier
@@ -108,23 +118,30 @@ func (x *exchange) setAside() *http.Response {
 // answered judges an attempt's response. If Base has replayed the request on its
 // own, an earlier copy may have been applied whatever this one's status says.
 func (x *exchange) answered(resp *http.Response, replayed bool) (*http.Response, error) {
-	change := x.kind != read
-	x.doubt = x.doubt || hasDoubt(resp.Request) || change && (replayed || resp.StatusCode/100 == 3)
+	change, baseGaveUp := x.role != wire.Read, hasDoubt(resp.Request)
+	x.doubt = x.doubt || baseGaveUp || change && (replayed || resp.StatusCode/100 == 3)
 	x.last, resp.Request = resp, x.req
+	resp, answer, err := readAnswer(resp, x.preview, x.check)
+	x.last = resp
 	if x.doubt {
 		resp.Request = withDoubt(x.req)
 	}
-	repeatable := errclass.IsRefusal(resp.StatusCode) || errclass.IsFault(resp.StatusCode)
-	if !repeatable || retryAfter(resp.Header, time.Now()) > longestHint {
+	firstMayRun := x.role == wire.Idempotent && x.doubt && !baseGaveUp
+	if answer.Status == http.StatusConflict && firstMayRun && err == nil && x.conflict.goesOn() {
+		answer.Kind = errclass.Refused
+	}
+	if !answer.Repeatable() {
 		return resp, nil
 	}
 
+	err = cmp.Or(err, newStatusError(resp))
 	x.last = readingAhead(resp)
-	x.doubt = x.doubt || change && errclass.IsFault(resp.StatusCode)
-	if x.body.usedUp() && errclass.IsRefusal(resp.StatusCode) {
-		return nil, waiter.NotApplied(newStatusError(resp))
+	if answer.Kind == errclass.Fault {
+		x.doubt = x.doubt || change
+	} else if x.body.usedUp() {
+		return nil, waiter.NotApplied(err)
 	}
-	return nil, markStatus(resp, x.doubt)
+	return nil, markAnswer(err, answer, x.doubt)
 }
 
 // result returns what RoundTrip should, after a wait that ended with err and
@@ -136,8 +153,10 @@ func (x *exchange) result(err error) (*http.Response, error) {
 		return resp, nil
 	}
 
-	if gaveUp(err) == nil {
+	if e := gaveUp(err); e == nil {
 		err = cmp.Or(x.cause, err) // the marks spoke for one attempt only
+	} else if x.role == wire.Read && e.Attempts > 0 && !canceled {
+		errdetail.Of(e).Subject = errdetail.TransportRead
 	}
 	switch {
 	case errors.Is(err, waiter.ErrOutcomeUnknown):
@@ -146,7 +165,7 @@ func (x *exchange) result(err error) (*http.Response, error) {
 			Awaited: "the redirect that answered the change to be followed",
 			LastErr: cmp.Or(x.cause, err), Attempts: x.attempts, Elapsed: time.Since(x.start),
 		}.Unknown()
-	case x.kind == read || x.req.Context().Err() != nil:
+	case x.role == wire.Read || x.req.Context().Err() != nil:
 		// A wait would take the mark for its whole callback, which may have made a
 		// change before it came to this request.
 	case !x.sent && x.req.Response == nil:

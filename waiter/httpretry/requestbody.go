@@ -17,10 +17,8 @@ type requestBody struct {
 	lent   *oneShotBody // the latest attempt's, if the body is one-shot
 }
 
-func (b *requestBody) empty() bool { return b.req.Body == nil || b.req.Body == http.NoBody }
-
 // oneShot reports whether the body can be read only once.
-func (b *requestBody) oneShot() bool { return !b.empty() && b.req.GetBody == nil }
+func (b *requestBody) oneShot() bool { return hasBody(b.req) && b.req.GetBody == nil }
 
 // usedUp reports whether it is plain already that next would fail.
 func (b *requestBody) usedUp() bool { return b.failed || b.lent != nil && b.lent.wasRead() }
@@ -37,7 +35,7 @@ func (b *requestBody) next() (io.ReadCloser, error) {
 		}
 		b.lent = &oneShotBody{body: b.req.Body}
 		return b.lent, nil
-	case first || b.empty():
+	case first || !hasBody(b.req):
 		return b.req.Body, nil
 	}
 	body, err := b.req.GetBody()

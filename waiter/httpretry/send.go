@@ -8,6 +8,8 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptrace"
+
+	"github.com/settle/settle/internal/wire"
 )
 
 // send gives base a copy of req with the given body, and has tr follow it.
@@ -15,7 +17,7 @@ import (
 // The copy cannot use the attempt's ctx, which ends with the wait and would take
 // the response's body along. It gets a child of req's own context, which ctx can
 // cancel only until base returns.
-func send(ctx context.Context, base http.RoundTripper, req *http.Request, body io.ReadCloser, tr *trace) (*http.Response, error) {
+func send(ctx context.Context, base http.RoundTripper, req *http.Request, body io.ReadCloser, role wire.Role, tr *trace) (*http.Response, error) {
 	if ctx.Err() != nil {
 		tr.unconnected.Store(true)
 		if body != nil {
@@ -35,6 +37,9 @@ func send(ctx context.Context, base http.RoundTripper, req *http.Request, body i
 
 	out := req.Clone(httptrace.WithClientTrace(sendCtx, tr.hooks()))
 	out.Body, out.Trailer = body, req.Trailer // the caller fills it in as the body is read
+	if role == wire.OneTime {
+		dropEmptyKey(out.Header)
+	}
 	resp, err := base.RoundTrip(out)
 	switch {
 	case err != nil:
@@ -60,3 +65,27 @@ func explain(err error) error {
 	}
 	return err
 }
+
+// A responseBody ends its request's context when it is closed.
+type responseBody struct {
+	io.ReadCloser
+	cancel func()
+}
+
+func newResponseBody(body io.ReadCloser, cancel func()) io.ReadCloser {
+	b := &responseBody{body, cancel}
+	if w, ok := body.(io.Writer); ok { // after 101 Switching Protocols
+		return struct {
+			*responseBody
+			io.Writer
+		}{b, w}
+	}
+	return b
+}
+
+func (b *responseBody) Close() error {
+	defer b.cancel()
+	return b.ReadCloser.Close()
+}
+
+func (b *responseBody) interrupt() { b.cancel() }

@@ -209,7 +209,7 @@ func TestReplayInsideBaseLeavesDoubt(t *testing.T) {
 		w.WriteHeader(http.StatusConflict)
 	}
 	_, err := waiter.Do(context.Background(), quick, call(r.play("429 custom", quick), "POST+key", r.server.URL))
-	if outcome(err) != "unknown" || hits.Load() != 2 {
+	if outcome(err) != "unknown" || hits.Load() != 4 { // the 409 is repeated while there are attempts
 		t.Errorf("after %d hits: %v", hits.Load(), err)
 	}
 }

@@ -1,7 +1,7 @@
 package httpretry
 
 import (
-	"errors"
+	"context"
 	"net/http/httptrace"
 	"sync/atomic"
 
@@ -42,13 +42,19 @@ func (t *trace) neverSent(err error) bool {
 	return false
 }
 
+// vouchedFor reports whether Base itself has marked err as not applied. After ctx
+// has ended, the mark may be on the cause of that, and speak of another call.
+func (t *trace) vouchedFor(ctx context.Context, err error) bool {
+	return ctx.Err() == nil && !t.resent() && errclass.MarksOn(err).Has(errclass.NotApplied)
+}
+
 // inChain reports whether err or an error that it wraps passes test. It does not
 // look into joined errors, where one part proves nothing about the rest.
-func inChain(err error, test func(error) bool) bool {
-	for ; err != nil; err = errors.Unwrap(err) {
-		if test(err) {
-			return true
-		}
-	}
-	return false
+func inChain(err error, test func(error) bool) (found bool) {
+	errclass.Walk(err, func(err error) bool {
+		_, wraps := err.(interface{ Unwrap() error }) //nolint:errorlint // Walk unwraps
+		found = test(err)
+		return wraps && !found
+	})
+	return found
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/settle/settle/internal/wire"
 	"github.com/settle/settle/waiter"
 )
 
@@ -17,8 +18,11 @@ type Transport struct {
 	//
 	// The hooks of [net/http/httptrace] tell whether a request was sent. With a Base
 	// that calls none, only a failed dial or look-up and an invalid request count
-	// as never sent. Any other error of Base is a lost reply, so put what can fail
-	// before sending, such as fetching a token, around the Transport instead.
+	// as never sent. Any other error of Base is a lost reply, unless it is marked
+	// [waiter.NotApplied]; marked [waiter.Retryable] too, it is repeated.
+	//
+	// Put a signer here, so that each attempt is signed afresh, and mark its errors
+	// so. A [Guard] goes here too.
 	Base http.RoundTripper
 
 	// Policy sets the limits and the pace. With neither Timeout nor MaxAttempts,
@@ -28,15 +32,28 @@ type Transport struct {
 	// host, and not about statuses. To Observe, any status from 400 up is an error.
 	Policy waiter.Policy
 
+	// ReadOnly reports whether a request changes nothing, whatever its method. With
+	// nil, that is so for GET, HEAD, OPTIONS and TRACE. See [IsReadOnly].
+	ReadOnly func(*http.Request) bool
+
 	// Idempotent reports whether sending a request twice is harmless. With nil,
 	// that is so for GET, HEAD, OPTIONS, TRACE, PUT and DELETE, and for a request
-	// with an Idempotency-Key header. The Transport never adds that header.
+	// with an Idempotency-Key header. The Transport never adds that header, and
+	// leaves out an empty one.
 	//
 	// Whatever Idempotent says, an [http.Transport] may itself resend a request
 	// that has such a key or one of the first four methods, and over HTTP/2 any
 	// that the server refuses or resets with PROTOCOL_ERROR. [Check] then holds a
 	// change's failure in doubt.
 	Idempotent func(*http.Request) bool
+
+	// CheckResponse, if set, is for an API whose statuses do not tell the whole
+	// story, as when errors come with a 200. An error with a mark of package waiter
+	// overrules the table of statuses, and any other result leaves it to that. Only
+	// [waiter.NotApplied] or [waiter.Throttled] takes the doubt out of a fault.
+	//
+	// The error goes no further than Observe: the caller gets the response.
+	CheckResponse func(*http.Response) error
 }
 
 // RoundTrip sends req, and repeats it as the package comment says. It blocks until
@@ -48,8 +65,12 @@ type Transport struct {
 // comes after Grace is closed; [waiter.Await], with [*http.Response] as its type,
 // still gives the status and header of one that would have ended the wait.
 func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
-	x := &exchange{base: t.base(), req: req, body: requestBody{req: req}}
-	x.kind = t.kindOf(req, x.body.oneShot())
+	// A mark on this request's error must not be taken to speak for an earlier one.
+	wire.From(req.Context()).Next()
+
+	p := newPreview(req, t.CheckResponse != nil)
+	x := &exchange{base: baseOf(t), check: t.CheckResponse, req: req, preview: p, role: t.roleOf(p)}
+	x.body.req = p.release()
 
 	var running error
 	defer func() {
@@ -73,24 +94,7 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 
 // CloseIdleConnections calls that method of Base, if it has one, so that
 // [http.Client.CloseIdleConnections] works.
-func (t *Transport) CloseIdleConnections() {
-	if base, ok := t.base().(interface{ CloseIdleConnections() }); ok {
-		base.CloseIdleConnections()
-	}
-}
-
-func (t *Transport) base() http.RoundTripper {
-	switch {
-	case t.Base != nil:
-		return t.Base
-	case http.DefaultTransport == t:
-		return originalDefault
-	}
-	return http.DefaultTransport
-}
-
-// originalDefault keeps a Transport that is made the default from calling itself.
-var originalDefault = http.DefaultTransport
+func (t *Transport) CloseIdleConnections() { closeIdleConnections(baseOf(t)) }
 
 func (t *Transport) policy() waiter.Policy {
 	p := t.Policy
@@ -100,40 +104,22 @@ func (t *Transport) policy() waiter.Policy {
 	return p
 }
 
-// A kind is what repeating a request would do.
-type kind uint8
-
-const (
-	read       kind = iota // nothing
-	idempotent             // the same change again
-	atMostOnce             // a second change, or it cannot be sent twice
-)
-
-func (t *Transport) kindOf(req *http.Request, oneShot bool) kind {
-	harmless := isIdempotent(req.Method) || hasKey(req)
+// roleOf returns what repeating a request would do. One that cannot be sent twice
+// counts as one-time.
+func (t *Transport) roleOf(p *preview) wire.Role {
+	idempotent := isIdempotent
 	if t.Idempotent != nil {
-		harmless = t.Idempotent(req)
+		idempotent = t.Idempotent
 	}
 	switch {
-	case !harmless || oneShot:
-		return atMostOnce
-	case isSafe(req.Method):
-		return read
+	case hasBody(p.req) && p.req.GetBody == nil:
+		return wire.OneTime
+	case t.ReadOnly != nil && t.ReadOnly(p.forHook()):
+		return wire.Read
+	case !idempotent(p.forHook()):
+		return wire.OneTime
+	case t.ReadOnly == nil && isSafe(p.req.Method):
+		return wire.Read
 	}
-	return idempotent
+	return wire.Idempotent
 }
-
-// isSafe reports whether RFC 9110 says that method changes nothing.
-func isSafe(method string) bool {
-	switch method {
-	case "", http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodTrace:
-		return true
-	}
-	return false
-}
-
-func isIdempotent(method string) bool {
-	return isSafe(method) || method == http.MethodPut || method == http.MethodDelete
-}
-
-func hasKey(req *http.Request) bool { return req.Header.Get("Idempotency-Key") != "" }

@@ -1,0 +1,80 @@
+package httpretry
+
+import (
+	"errors"
+	"net/url"
+
+	"github.com/settle/settle/internal/errclass"
+	"github.com/settle/settle/waiter"
+)
+
+// Mark marks any client's error as [Check] marks a response, and keeps its text. It
+// fits [waiter.Policy].Mark.
+//
+// It finds the status in a method (HTTPStatusCode, StatusCode, GetStatusCode,
+// HTTPCode, Response, or Status with a Code) or a field (StatusCode, Response, or
+// Code beside a Header or Response). A throttling code, such as SlowDown, comes from
+// an ErrorCode or Code method. An error that shows neither a status nor a failed
+// dial is returned as it is, and so is a wait's. Marks already on err stand.
+//
+// An error speaks only for a client's last request. For the others, use a [Guard].
+func Mark(err error) error {
+	fromWait := false
+	readable := errclass.Walk(err, func(part error) bool {
+		_, ok := part.(*waiter.Error) //nolint:errorlint // Walk unwraps
+		fromWait = fromWait || ok || errclass.Is(part, waiter.ErrTimeout) || errclass.Is(part, waiter.ErrOutcomeUnknown)
+		return !fromWait
+	})
+	if err == nil || fromWait || !readable {
+		return err
+	}
+	marked, parts := markChain(err)
+	if len(parts) == 0 {
+		return marked
+	}
+
+	// A mark on a joined error would speak for all of it, so the marked parts go beside it.
+	joined := []error{err}
+	for len(parts) > 0 {
+		part := parts[0]
+		marked, more := markChain(part)
+		if parts = append(parts[1:], more...); !errclass.Same(marked, part) {
+			joined = append(joined, marked)
+		}
+	}
+	if len(joined) == 1 {
+		return err
+	}
+	return &reworded{err.Error(), errors.Join(joined...)}
+}
+
+// markChain marks err by what it shows down to a joined error. If that is nothing, it
+// returns the parts of the joined error too.
+func markChain(err error) (marked error, parts []error) {
+	var client *url.Error
+	beneathMarks := err
+	errclass.Walk(err, func(link error) bool {
+		switch e := link.(type) { //nolint:errorlint // Walk unwraps
+		case *url.Error:
+			client = e
+		case *errclass.Marked:
+			beneathMarks = e.Err
+		}
+		parts = errclass.Parts(link)
+		return len(parts) == 1 && client == nil
+	})
+	if client != nil { // any status beneath it is another request's, such as a login's
+		return markFailedDial(err, client), nil
+	}
+
+	marks, r := errclass.MarksOn(err), errclass.ReplyIn(beneathMarks, nil)
+	switch {
+	case r.Status == 0 && !marks.Any():
+		return err, parts
+	case marks.Has(errclass.NotFound):
+		return err, nil
+	case marks.Has(errclass.Ambiguous) || marks.Has(errclass.NotApplied):
+		return markRepeat(err, r.Answer), nil
+	}
+	return markAnswer(err, r.Answer, hasDoubt(r.Request) || followsChange(r.Request)), nil
+}
