@@ -1,0 +1,11 @@
+package throttle_test
+
+import (
+	"testing"
+
+	"go.uber.org/goleak"
+
+	_ "github.com/settle/settle/internal/onethread"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

@@ -1,0 +1,142 @@
+package throttle
+
+import (
+	"math"
+	"time"
+)
+
+// Rates, in calls a second.
+const (
+	firstRate   = 10
+	lowestRate  = 0.1
+	highestRate = 1e6
+)
+
+// The search keeps time in rounds, so that it acts alike at any rate. A round is
+// long enough for ten calls, and for an answer to come back.
+const (
+	callsInRound  = 10
+	shortestRound = 0.7 // seconds
+	longestRound  = 10  // seconds, unless a round trip takes longer
+
+	roundsToFullSpeed = 16 // after a cut, until the rate doubles in each round again
+	roundsOfQuiet     = 5  // without a throttle, which show that a cut has worked
+)
+
+const (
+	gentleCut = 0.85 // the least of the rate that each kind of cut leaves, before headroom
+	deepCut   = 0.5
+	headroom  = 0.95 // a cut aims a little below the server's limit
+
+	cutsToStray = 3       // if this many gentle cuts have not stopped the throttles, they are strays
+	strayShare  = 1.0 / 3 // unless they hit more than this share of the calls
+)
+
+// A search looks for the highest rate that the server allows.
+//
+// While calls pass, the rate doubles in each round. A throttle cuts it to the rate
+// at which calls have passed since the cut before, which is the server's limit if
+// both throttles came from an empty quota. From there it rises slowly at first and
+// then ever faster, so it stays near the limit for long and still finds a higher one.
+//
+// Some servers throttle a few calls at any rate. Cutting for each of those would
+// bring the rate to a halt, so they are ignored once cuts have proved useless.
+type search struct {
+	rate, ceiling float64
+
+	lastCut time.Time
+	passes  int     // since lastCut
+	grown   float64 // the rounds of growth since lastCut
+
+	quiet      float64 // the rounds since the last throttle
+	gentleCuts int     // since the last quiet spell; more than cutsToStray while strays are ignored
+	share      float64 // of recent calls that were throttled, as a moving average
+}
+
+func newSearch(ceiling float64) search {
+	s := search{rate: firstRate, ceiling: highestRate, grown: roundsToFullSpeed}
+	if ceiling > 0 && !math.IsInf(ceiling, 1) {
+		s.ceiling = min(ceiling, highestRate)
+		s.rate = s.ceiling
+	}
+	return s
+}
+
+// gap returns the time from one call to the next.
+func (s *search) gap() time.Duration {
+	const century = 100 * 365 * 24 * float64(time.Hour) // for a tiny ceiling, whose gap would overflow
+	return time.Duration(min(math.Ceil(float64(time.Second)/s.rate), century))
+}
+
+// passed learns from a call that the server took. The rate rises only while calls
+// queue, since otherwise it is not being tested.
+func (s *search) passed(a answer, queued bool) {
+	s.passes++
+	if s.stale(a) {
+		return
+	}
+	rounds := s.roundsPerCall(a)
+	s.share -= s.share * weight(rounds)
+	s.quiet += rounds
+	if queued {
+		s.grown += rounds
+		speed := min(s.grown/roundsToFullSpeed, 1)
+		s.rate = min(s.rate*math.Exp2(rounds*speed*speed), s.ceiling)
+	}
+}
+
+// throttled learns from a call that the server refused.
+func (s *search) throttled(a answer) {
+	if s.stale(a) {
+		return
+	}
+	s.share += (1 - s.share) * weight(s.roundsPerCall(a))
+	if s.quiet >= roundsOfQuiet {
+		s.gentleCuts = 0
+	}
+	s.quiet = 0
+	passRate := float64(s.passes) / a.at.Sub(s.lastCut).Seconds()
+
+	switch {
+	case s.gentleCuts > 0 && s.passes == 0:
+		// The quota is used up for now, which says nothing new about its size.
+	case s.share > strayShare, s.gentleCuts == 1 && passRate < 0.7*s.rate:
+		// The rate is far too high, as it is after a large burst allowance runs out.
+		s.cut(a.at, passRate, deepCut)
+	case s.gentleCuts == 0 && s.grown >= roundsToFullSpeed && a.retryAfter <= 0:
+		// One throttle does not end the doubling. A real limit will soon send another.
+		s.gentleCuts++
+		s.cut(a.at, passRate, gentleCut)
+		s.grown = roundsToFullSpeed
+	case s.gentleCuts < cutsToStray:
+		// The rate has only just passed the limit, or this is a stray.
+		s.gentleCuts++
+		s.cut(a.at, passRate, gentleCut)
+	case s.gentleCuts == cutsToStray:
+		// Those cuts were for nothing, so make up for them, once.
+		s.gentleCuts++
+		s.grown = roundsToFullSpeed
+	}
+}
+
+// cut lowers the rate to passRate. That reads low if there were few calls or an
+// idle spell, so it counts as no less than the given part of the present rate.
+func (s *search) cut(at time.Time, passRate, least float64) {
+	limit := min(max(passRate, least*s.rate), s.rate)
+	s.rate = min(max(headroom*limit, lowestRate), s.ceiling)
+	s.lastCut, s.passes, s.grown = at, 0, 0
+}
+
+// stale reports whether a call started before the last cut, and so says nothing
+// about the present rate.
+func (s *search) stale(a answer) bool { return !a.at.Add(-a.took).After(s.lastCut) }
+
+// roundsPerCall returns the part of a round that one call like a stands for.
+func (s *search) roundsPerCall(a answer) float64 {
+	round := max(min(callsInRound/s.rate, longestRound), shortestRound, a.took.Seconds())
+	return min(1/(s.rate*round), 1)
+}
+
+// weight returns what one call counts for in a moving average over two rounds,
+// or over twenty calls if that is more.
+func weight(rounds float64) float64 { return min(rounds, 1.0/callsInRound) / 2 }

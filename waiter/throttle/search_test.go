@@ -1,0 +1,71 @@
+package throttle
+
+import (
+	"math"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestSearch(t *testing.T) {
+	pass := func(n int) string { return strings.Repeat(".", n) }
+	const cut = gentleCut * headroom
+	tests := []struct {
+		reason    string
+		ceiling   float64
+		script    string
+		low, high float64 // the rate afterwards
+	}{
+		{"ten calls double the rate, or nearly", 0, "?" + pass(10), 18, 20},
+		{"but not past the ceiling", 100, pass(1000), 100, 100},
+		{"faults change nothing", 0, "FFFFFFFFFF", 10, 10},
+
+		{"a first throttle cuts gently", 100, "T", 100 * cut, 100 * cut},
+		{"a run of them cuts once", 100, "TTTTTTTTTT", 100 * cut, 100 * cut},
+		{"every other call is far too many", 100, "T.T.T.T", 8, 10},
+		{"the rate has a floor", 0, strings.Repeat("T.", 100), lowestRate, 1.01 * lowestRate},
+		{"below which a ceiling still holds", 0.01, "T.T.T.", 0.01, 0.01},
+
+		{"a lone throttle is soon made up for", 100, "T" + pass(25), 100, 100},
+		{"after a second the rate stays for some rounds", 100, "T" + pass(9) + "T" + pass(150), 74, 78},
+		{"and then returns", 100, "T" + pass(9) + "T" + pass(600), 100, 100},
+
+		{"three strays cut", 100, "T" + strings.Repeat(pass(9)+"T", 2), 60, 65},
+		{"later ones don't", 100, "T" + strings.Repeat(pass(9)+"T", 20), 100, 100},
+		{"until there has been a quiet spell", 100, "T" + strings.Repeat(pass(9)+"T", 20) + pass(400) + "T", 85, 95},
+		{"or they are too many for strays", 100, "T" + strings.Repeat(pass(9)+"T", 20) + strings.Repeat("T.", 150), 0, 50},
+	}
+	for _, tt := range tests {
+		c := newController(tt.ceiling)
+		play(&c, tt.script)
+		if got := c.search.rate; got < tt.low-1e-9 || got > tt.high+1e-9 {
+			t.Errorf("%s: the rate is %v, want %v to %v", tt.reason, got, tt.low, tt.high)
+		}
+	}
+}
+
+func TestSearchCutsToTheRateThatPassed(t *testing.T) {
+	s := newSearch(100)
+	s.throttled(answer{at: epoch})
+	for range 100 {
+		s.passed(answer{at: epoch.Add(time.Second)}, false)
+	}
+	s.throttled(answer{at: epoch.Add(2 * time.Second)})
+	if want := 50 * headroom; math.Abs(s.rate-want) > 1e-9 {
+		t.Errorf("the rate is %v, want %v", s.rate, want)
+	}
+}
+
+func TestSearchIgnoresCallsFromBeforeACut(t *testing.T) {
+	s := newSearch(100)
+	s.throttled(answer{at: epoch})
+	want := s.rate
+	stale := answer{at: epoch.Add(time.Second), took: time.Second}
+	for range 100 {
+		s.passed(stale, true)
+		s.throttled(stale)
+	}
+	if s.rate != want {
+		t.Errorf("the rate is %v, want %v", s.rate, want)
+	}
+}
