@@ -4,7 +4,6 @@ import (
 	"encoding/xml"
 	"io"
 	"log"
-	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -21,71 +20,78 @@ func TestMain(m *testing.M) {
 	goleak.VerifyTestMain(m)
 }
 
-// wantTargets measures the SDK, waiter and retry, and fails for each target on
-// one of the figures that is missed.
-func wantTargets(t *testing.T, measure func(*result), figures ...figure) {
-	t.Helper()
-	results := []result{{library: sdk}, {library: ourUntil}, {library: dropIn}}
-	for i := range results {
-		measure(&results[i])
-	}
-	for _, f := range figures {
-		target := targetOn(t, f)
-		for _, r := range results {
-			if target.appliesTo(r.library) && !target.met(r, results[0]) {
-				t.Errorf("%s: %s: got %s, want %s", r.name, f.name, cell(f, r, results[0]), target.bound)
-			}
-		}
-	}
-}
-
-func targetOn(t *testing.T, f figure) target {
-	t.Helper()
-	for _, target := range targets {
-		if target.name == f.name {
-			return target
-		}
-	}
-	t.Fatalf("there is no target for %s", f.name)
-	return target{}
-}
-
 // waiter's jitter takes no seed, but a fleet averages it out. The narrowest margin,
-// that of the calls, is about five standard deviations.
-func TestDefaultSchedule(t *testing.T) {
-	wantTargets(t, func(r *result) {
-		if r.library != dropIn {
-			calls := recordCalls(t, r.library)
-			r.polling, r.peak = []polling{calls.against(distributions[0])}, calls.peak()
+// that of the peak, is over ten standard deviations.
+func TestSchedulesAgainstTheSDK(t *testing.T) {
+	base, plain, hinted := measureSchedule(t, sdk), measureSchedule(t, ourUntil), measureSchedule(t, around(4*time.Minute))
+	for _, tt := range []struct {
+		schedule
+		distribution int
+		calls, lag   float64 // the highest ratios to the SDK's
+	}{
+		{plain, 0, 1.01, 0.95},
+		{plain, 1, 1.02, 1.02},
+		{plain, 2, 1.02, 1.02},
+		{plain, 3, 1, 1},
+		{hinted, 4, 0.82, 0.82},
+	} {
+		got, sdks := tt.polling[tt.distribution], base.polling[tt.distribution]
+		if calls, lag := got.calls/sdks.calls, got.lag/sdks.lag; calls > tt.calls || lag > tt.lag {
+			t.Errorf("%s, %s: %.3f times the calls and %.3f times the lag, want at most %v and %v",
+				tt.library.schedule, distributions[tt.distribution].name, calls, lag, tt.calls, tt.lag)
 		}
-	}, meanCalls, meanLag, peakCalls)
+	}
+	if plain.peak >= 180 {
+		t.Errorf("%d waits peak at %d calls a second, want under 180", fleet, plain.peak)
+	}
+}
+
+func TestAroundWithAnyHint(t *testing.T) {
+	if lag, calls := worstAround(t); lag > 40*time.Second || calls > 1.5 {
+		t.Errorf("a lag of %v and %.2f times the SDK's calls, want at most 40s and 1.5", lag, calls)
+	}
 }
 
 func TestBatchSavesCalls(t *testing.T) {
-	wantTargets(t, func(r *result) {
-		if r.library == sdk {
-			r.direct = pollFleet(t, r.library, false)
-		} else {
-			r.batched = pollFleet(t, r.library, true)
+	direct := pollFleet(t, sdk, false)
+	for _, lib := range []*library{ourUntil, dropIn} {
+		if ratio := pollFleet(t, lib, true).calls / direct.calls; ratio > 0.02 {
+			t.Errorf("%s makes %.3f times the SDK's calls, want at most 0.02", lib.name, ratio)
 		}
-	}, shippedCalls)
+	}
 }
 
-func TestAllocations(t *testing.T) {
-	wantTargets(t, func(r *result) {
-		r.first.allocs, r.ten.allocs = allocsPerWait(t, r.library, 1), allocsPerWait(t, r.library, 10)
-	}, firstAllocs, tenAllocs)
-}
-
-func TestSleepersHoldNoGoroutine(t *testing.T) {
-	wantTargets(t, func(r *result) { r.large = measureCrowd(t, r.library, 2000) }, goroutinesEach, goroutinesLeft)
+// Time and memory need a quiet process, so only the benchmark itself checks those.
+func TestGuardRails(t *testing.T) {
+	measure := func(lib *library) cost {
+		c := cost{allocs: allocsPerTry(t, lib), asleep: measureCrowd(t, lib, 2000)}
+		c.asleep.Bytes = 0
+		return c
+	}
+	base := measure(sdk)
+	for _, lib := range []*library{ourUntil, dropIn} {
+		for _, complaint := range measure(lib).beyondGuardRails(base) {
+			t.Errorf("%s: %s", lib.name, complaint)
+		}
+	}
 }
 
 func TestAttemptsKeepNoMemory(t *testing.T) {
+	const early, late = 5000, 50_000
 	for _, lib := range []*library{ourUntil, dropIn} {
+		calls, growth := 0, 0.0
+		err := lib.prepare(time.Nanosecond, func() bool {
+			switch calls++; calls {
+			case early:
+				growth -= currentUsage().heap
+			case late:
+				growth += currentUsage().heap
+			}
+			return calls == late
+		})(t.Context())
 		// Keeping anything at all would take a pointer's 8 bytes.
-		if kept := runMarathon(t, lib, 50_000).keptBytes; kept >= 4 {
-			t.Errorf("%s keeps %.1f bytes for each attempt", lib.name, kept)
+		if kept := growth / (late - early); kept >= 4 || err != nil {
+			t.Errorf("%s keeps %.1f bytes for each attempt; error %v", lib.name, kept, err)
 		}
 	}
 }
@@ -124,66 +130,64 @@ func TestScoringEqualsRunningEachWait(t *testing.T) {
 			want.add(parts, calls, readyAt, time.Since(start))
 		}
 	})
-	calls := recordCalls(t, sdk)
+	calls := recordCalls(t, sdk, 3)
 	if diff := cmp.Diff(want, calls.against(d), cmp.AllowUnexported(polling{}), cmpopts.EquateApprox(1e-6, 0)); diff != "" {
 		t.Errorf("(-run +scored)\n%s", diff)
 	}
-	if got := calls.peak(); got != fleet {
-		t.Errorf("the SDK's waiters poll in step, so their peak is %d; got %v", fleet, got)
+	if got := calls.peak(); got != len(calls) {
+		t.Errorf("the SDK's waiters poll in step, so their peak is %d; got %v", len(calls), got)
 	}
 }
 
-// alike returns results in which every library measures as the SDK does.
-func alike() []result {
-	p := polling{calls: 30, lag: 4, relativeLag: 0.2}
-	var results []result
-	for _, lib := range libraries {
-		results = append(results, result{
-			library: lib, polling: []polling{p, p, p}, peak: 100, direct: p, batched: p,
-			first: cost{11, 1000}, ten: cost{25, 1000}, large: crowd{Goroutines: 1, Bytes: 1000},
-		})
+func TestEveryRetryerRepeatsAFailedRead(t *testing.T) {
+	for _, r := range retryers() {
+		for _, w := range []work{{Operations: 1, Outage: 100 * ms}, {Operations: 1, Quota: quota{Window: sec}, ChangeAt: 100 * ms}} {
+			if got := medianRun(t, r, w); got.Calls != 2 || got.Failed != 0 {
+				t.Errorf("%s: got %+v, want two calls and no failure", r.name, got)
+			}
+		}
 	}
-	return results
 }
 
-func TestReportJudgesTargets(t *testing.T) {
-	got := report(alike())
-	for _, row := range []string{
-		"| mean lag | 4.00s | ≤ 0.95× | 4.00s (1.00×), **missed** | 4.00s (1.00×), no target |",
-		"| allocations, first try | 11 | ≤ 11 | 11 (1.00×), met | 11 (1.00×), met |",
-		"| allocations, 10 attempts | 25 | ≤ 24 | 25 (1.00×), **missed** | 25 (1.00×), **missed** |",
-		"| time, 10 attempts | 1.00µs | ≤ 1× | 1.00µs (1.00×), met | 1.00µs (1.00×), met |",
+func TestGuardRailsCatchABlunder(t *testing.T) {
+	base := cost{nanos: 100, allocs: 10, asleep: crowd{Goroutines: 2, Bytes: 100}}
+	for c, want := range map[cost]int{
+		{nanos: 150, allocs: 12, asleep: crowd{Goroutines: 1, Bytes: 100}}:          0,
+		{nanos: 151, allocs: 13, asleep: crowd{Goroutines: 2, Bytes: 101, Left: 1}}: 5,
 	} {
-		if !strings.Contains(got, row) {
-			t.Errorf("no row %q in:\n%s", row, got)
+		if got := c.beyondGuardRails(base); len(got) != want {
+			t.Errorf("%+v: got %q, want %d complaints", c, got, want)
 		}
 	}
 }
 
 func TestChartMarksEveryLibrary(t *testing.T) {
+	p := polling{calls: 30, lag: 4}
+	var alike []schedule
+	for _, lib := range libraries {
+		alike = append(alike, schedule{library: lib, polling: []polling{p, p, p}})
+	}
 	var got struct {
 		Markers []struct{} `xml:"g"`
 	}
-	if err := xml.Unmarshal([]byte(chart(alike())), &got); err != nil {
+	if err := xml.Unmarshal([]byte(chart(alike)), &got); err != nil {
 		t.Fatal(err)
 	}
 	const rows, legend = 2, 1
-	if want := len(libraries) * (rows*len(distributions) + legend); len(got.Markers) != want {
+	if want := len(libraries) * (rows*chartColumns + legend); len(got.Markers) != want {
 		t.Errorf("got %d markers, want %d", len(got.Markers), want)
 	}
 }
 
-// BenchmarkShortWait is for profiling. The report's times come from interleaved rounds.
-func BenchmarkShortWait(b *testing.B) {
-	for name, attempts := range map[string]int{"first": 1, "ten": 10} {
-		for _, lib := range libraries {
-			b.Run(name+"/"+lib.name, func(b *testing.B) {
-				b.ReportAllocs()
-				once := shortWait(b, lib, attempts)
-				for b.Loop() {
-					once()
-				}
-			})
-		}
+// BenchmarkFirstTry is for profiling. The report's times come from interleaved rounds.
+func BenchmarkFirstTry(b *testing.B) {
+	for _, lib := range libraries {
+		b.Run(lib.name, func(b *testing.B) {
+			b.ReportAllocs()
+			try := firstTry(b, lib)
+			for b.Loop() {
+				try()
+			}
+		})
 	}
 }

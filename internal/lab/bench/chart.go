@@ -7,9 +7,10 @@ import (
 	"strings"
 )
 
-// The chart's layout, in pixels: a column for each distribution, with all the
+// The chart's layout, in pixels: a column for each of the first distributions, with all the
 // libraries above and a close-up below.
 const (
+	chartColumns            = 3
 	chartWidth, chartHeight = 900, 690
 	panelWidth, panelHeight = 230, 220
 	panelLeft, panelTop     = 60, 76
@@ -44,7 +45,7 @@ func (s *svg) marker(library int, x, y float64) {
 }
 
 // chart returns an SVG of each library's calls against its lag.
-func chart(results []result) string {
+func chart(results []schedule) string {
 	const title = "Calls against lag, for each library's schedule"
 	var s svg
 	fmt.Fprintf(&s, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" `+
@@ -53,7 +54,7 @@ func chart(results []result) string {
 	s.text(16, 26, `font-size="15" font-weight="bold"`, title)
 	s.text(chartWidth-16, 26, `text-anchor="end"`, "Lower and further left is better.")
 
-	for column, d := range distributions {
+	for column, d := range distributions[:chartColumns] {
 		var all, near []point
 		for i, r := range results {
 			p := point{i, r.polling[column]}

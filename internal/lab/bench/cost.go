@@ -1,108 +1,95 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"runtime"
+	"slices"
 	"testing"
 	"time"
 )
 
-// A cost is what one short wait takes, in real time.
+// A cost is what a library adds to the calls that it makes.
 type cost struct {
-	allocs float64
-	nanos  float64
+	nanos, allocs float64 // of a wait that succeeds at once
+	asleep        crowd
 }
 
-// shortWait returns a function that waits once, and succeeds on the given attempt.
-// The attempts are 1ns apart, so that only the library's own work counts.
-func shortWait(t testing.TB, lib *library, attempts int) func() {
+// beyondGuardRails says how c is too far above the SDK's cost, if it is. Nobody can
+// feel a microsecond beside a network call, so these only catch a blunder.
+func (c cost) beyondGuardRails(sdk cost) (complaints []string) {
+	for _, rail := range []struct {
+		figure    string
+		got, most float64
+	}{
+		{"nanoseconds for a first try", c.nanos, 1.5 * sdk.nanos},
+		{"allocations for a first try", c.allocs, 1.2 * sdk.allocs},
+		{"bytes for a sleeping wait", c.asleep.Bytes, sdk.asleep.Bytes},
+		{"goroutines of a sleeping wait's own", c.asleep.ownGoroutines(), 0},
+		{"goroutines left after cancelling", c.asleep.Left, 0},
+	} {
+		if rail.got > rail.most {
+			complaints = append(complaints, fmt.Sprintf("%.0f %s, want at most %.1f", rail.got, rail.figure, rail.most))
+		}
+	}
+	return complaints
+}
+
+// firstTry returns a function that runs one wait, which succeeds at once.
+func firstTry(t testing.TB, lib *library) func() {
 	ctx, cancel := context.WithCancel(context.Background())
 	t.Cleanup(cancel)
-	calls := 0
-	wait := lib.prepare(time.Nanosecond, func() bool {
-		calls++
-		return calls == attempts
-	})
+	wait := lib.prepare(time.Second, func() bool { return true })
 	return func() {
-		calls = 0
-		if err := wait(ctx); err != nil || calls != attempts {
-			t.Fatalf("%s: got %v after %d calls, want success after %d", lib.name, err, calls, attempts)
+		if err := wait(ctx); err != nil {
+			t.Fatalf("%s: %v", lib.name, err)
 		}
 	}
 }
 
-func allocsPerWait(t *testing.T, lib *library, attempts int) float64 {
-	return testing.AllocsPerRun(200, shortWait(t, lib, attempts))
+func allocsPerTry(t *testing.T, lib *library) float64 {
+	return testing.AllocsPerRun(200, firstTry(t, lib))
 }
 
-// measureCosts returns the cost of a short wait for each of libraries.
-func measureCosts(t *testing.T, attempts int) []cost {
-	samples := interleave(costRounds, func(lib *library) float64 {
-		const span, stride = 40 * time.Millisecond, 100
-		once := shortWait(t, lib, attempts)
-		runtime.GC() // so that no library pays for another's garbage
-		start, waits := time.Now(), 0
-		for ; time.Since(start) < span; waits += stride {
-			for range stride {
-				once()
-			}
+func nanosPerTry(t *testing.T, lib *library) float64 {
+	const span, stride = 20 * time.Millisecond, 100
+	try := firstTry(t, lib)
+	runtime.GC() // so that no library pays for another's garbage
+	start, tries := time.Now(), 0
+	for ; time.Since(start) < span; tries += stride {
+		for range stride {
+			try()
 		}
-		return float64(time.Since(start)) / float64(waits)
-	})
+	}
+	return float64(time.Since(start)) / float64(tries)
+}
 
-	// A machine's speed drifts between rounds, so each sample counts only as a
-	// ratio to the SDK's of the same round.
-	itself := func(x float64) float64 { return x }
-	sdkNanos := median(samples[0], itself)
-	costs := make([]cost, len(libraries))
-	for i, lib := range libraries {
-		ratios := make([]float64, costRounds)
-		for round := range ratios {
-			ratios[round] = samples[i][round] / samples[0][round]
+// measureCosts returns the cost of each of libraries. A machine's speed drifts, so
+// they take turns, and each time counts as a ratio to the SDK's of the same round.
+func measureCosts(t *testing.T) []cost {
+	rounds := make([][]float64, 41)
+	for i := range rounds {
+		for _, lib := range libraries {
+			rounds[i] = append(rounds[i], nanosPerTry(t, lib))
 		}
-		costs[i] = cost{allocsPerWait(t, lib, attempts), sdkNanos * median(ratios, itself)}
+	}
+	sdkNanos := median(rounds, func(round []float64) float64 { return round[0] })[0]
+
+	var costs []cost
+	for i, lib := range libraries {
+		ratio := func(round []float64) float64 { return round[i] / round[0] }
+		costs = append(costs, cost{
+			nanos:  sdkNanos * ratio(median(rounds, ratio)),
+			allocs: allocsPerTry(t, lib),
+			asleep: crowdInChild(t, lib, 20_000),
+		})
 	}
 	return costs
 }
 
-// A marathon compares the first and last tenths of one very long wait.
-type marathon struct {
-	firstNanos, lastNanos float64 // for each attempt
-	keptBytes             float64 // how much the live heap grew in between, for each attempt
-}
-
-func runMarathon(t *testing.T, lib *library, attempts int) marathon {
-	var (
-		m            marathon
-		calls, tenth = 0, attempts / 10
-		start        time.Time
-		early        usage
-	)
-	ready := func() bool {
-		switch calls++; calls {
-		case 1, attempts - tenth:
-			start = time.Now()
-		case 1 + tenth:
-			m.firstNanos = float64(time.Since(start)) / float64(tenth)
-			early = currentUsage()
-		case attempts:
-			m.lastNanos = float64(time.Since(start)) / float64(tenth)
-			m.keptBytes = max(currentUsage().heap-early.heap, 0) / float64(attempts-tenth)
-			return true
-		}
-		return false
-	}
-	runtime.GC()
-	if err := lib.prepare(time.Nanosecond, ready)(t.Context()); err != nil {
-		t.Errorf("%s: %v", lib.name, err)
-	}
-	return m
-}
-
-func medianMarathon(rounds []marathon) marathon {
-	return marathon{
-		firstNanos: median(rounds, func(m marathon) float64 { return m.firstNanos }),
-		lastNanos:  median(rounds, func(m marathon) float64 { return m.lastNanos }),
-		keptBytes:  median(rounds, func(m marathon) float64 { return m.keptBytes }),
-	}
+// median returns the sample whose figure is in the middle.
+func median[T any, F cmp.Ordered](samples []T, figure func(T) F) T {
+	sorted := slices.SortedFunc(slices.Values(samples), func(a, b T) int { return cmp.Compare(figure(a), figure(b)) })
+	return sorted[len(sorted)/2]
 }

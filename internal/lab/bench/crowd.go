@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"math"
 	"os"
 	"os/exec"
 	"runtime"
@@ -21,6 +22,9 @@ type crowd struct {
 	Nanos      float64 // to start one, and to cancel it
 	Left       float64 // the goroutines that outlive the cancellation, in all
 }
+
+// ownGoroutines returns how many goroutines a waiter holds beside its caller's.
+func (c crowd) ownGoroutines() float64 { return max(math.Round(100*c.Goroutines)/100-1, 0) }
 
 // measureCrowd puts n waiters to sleep and cancels them. It uses virtual time to
 // know when all are asleep, and when all that will end has ended.
@@ -102,15 +106,11 @@ func crowdInChild(t *testing.T, lib *library, n int) crowd {
 	return c
 }
 
-func medianCrowd(rounds []crowd) crowd {
-	c := crowd{
-		Goroutines: median(rounds, func(c crowd) float64 { return c.Goroutines }),
-		Bytes:      median(rounds, func(c crowd) float64 { return c.Bytes }),
-		Nanos:      median(rounds, func(c crowd) float64 { return c.Nanos }),
-	}
-	for _, round := range rounds {
-		c.Left = max(c.Left, round.Left) // a leak is not noise
-	}
+// medianCrowd measures three crowds, and returns the one whose time is in the middle.
+func medianCrowd(t *testing.T, lib *library, n int) crowd {
+	all := []crowd{crowdInChild(t, lib, n), crowdInChild(t, lib, n), crowdInChild(t, lib, n)}
+	c := median(all, func(c crowd) float64 { return c.Nanos })
+	c.Left = max(all[0].Left, all[1].Left, all[2].Left) // a leak is not noise
 	return c
 }
 

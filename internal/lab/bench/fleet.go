@@ -35,7 +35,7 @@ func pollFleet(t *testing.T, lib *library, batched bool) polling {
 			get = batch.New(time.Second, 100, list).Get
 		}
 
-		together(func(id int) {
+		together(fleet, func(id int) {
 			ready := func() bool {
 				ready, err := get(t.Context(), id)
 				if err != nil {

@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"time"
 
 	avast "github.com/avast/retry-go/v4"
@@ -15,6 +17,7 @@ import (
 
 	"github.com/settle/settle/retry"
 	"github.com/settle/settle/waiter"
+	"github.com/settle/settle/waiter/throttle"
 )
 
 // A library is one way to poll until something is ready.
@@ -37,20 +40,29 @@ const (
 )
 
 var (
-	sdk      = &library{"SDK", "its default: doubles from 0.2s to 10s", prepareSDK}
+	sdk      = &library{"SDK", "doubling, 0.2s to 10s", prepareSDK}
 	dropIn   = &library{"retry", "the SDK's", prepareRetry}
-	ourUntil = &library{"waiter", "its default: 1.1 × √elapsed, from 0.25s to 12s, ±20%", prepareWaiter}
+	ourUntil = &library{"waiter", "its default", prepareWaiter(waiter.Policy{})}
+
+	// Those that have no default, or no ceiling, are given a common choice.
+	peers = []*library{
+		{"cenkalti/backoff", "its default", prepareCenkalti},
+		{"avast/retry-go", "its default, up to 10s", prepareAvast},
+		{"sethvargo/go-retry", "Fibonacci, 1s to 10s", prepareSethvargo},
+		{"k8s wait", "5s", prepareK8s},
+		{"failsafe-go", "doubling, 1s to 10s, ±20%", prepareFailsafe},
+	}
 
 	// The SDK comes first, as the base of every ratio.
-	libraries = []*library{
-		sdk, ourUntil, dropIn,
-		{"cenkalti/backoff", "its default: grows 1.5× from 0.5s to 60s, ±50%", prepareCenkalti},
-		{"avast/retry-go", "its default, capped: doubles from 0.1s to 10s, plus up to 0.1s", prepareAvast},
-		{"sethvargo/go-retry", "no default; Fibonacci from 1s to 10s", prepareSethvargo},
-		{"k8s wait", "no default; every 5s", prepareK8s},
-		{"failsafe-go", "no default delay; doubles from 1s to 10s, ±20%", prepareFailsafe},
-	}
+	libraries = slices.Clip(append([]*library{sdk, ourUntil, dropIn}, peers...))
+
+	// All its waits but the first stay in the Limiter's queue.
+	queued = &library{name: "queued", prepare: prepareWaiter(waiter.Policy{Limiter: &throttle.Limiter{Max: 0.001}})}
 )
+
+func around(typical time.Duration) *library {
+	return &library{"waiter", fmt.Sprintf("`Around(%v)`", typical), prepareWaiter(waiter.Policy{Backoff: waiter.Around(typical)})}
+}
 
 const creating, active = "creating", "active"
 
@@ -88,15 +100,18 @@ func prepareRetry(every time.Duration, ready func() bool) wait {
 	}
 }
 
-func prepareWaiter(every time.Duration, ready func() bool) wait {
-	policy := waiter.Policy{Timeout: timeout}
-	if every != ownSchedule {
-		policy.Backoff = waiter.Constant(every)
-	}
-	refresh := func(context.Context) (any, string, error) { return sighting(ready()) }
-	return func(ctx context.Context) error {
-		_, err := waiter.Until(ctx, policy, waiter.Goal[string]{Target: []string{active}}, refresh)
-		return err
+func prepareWaiter(base waiter.Policy) func(time.Duration, func() bool) wait {
+	base.Timeout = timeout
+	return func(every time.Duration, ready func() bool) wait {
+		policy := base
+		if every != ownSchedule {
+			policy.Backoff = waiter.Constant(every)
+		}
+		refresh := func(context.Context) (any, string, error) { return sighting(ready()) }
+		return func(ctx context.Context) error {
+			_, err := waiter.Until(ctx, policy, waiter.Goal[string]{Target: []string{active}}, refresh)
+			return err
+		}
 	}
 }
 

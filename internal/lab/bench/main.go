@@ -1,10 +1,10 @@
-// Bench measures waiter and retry against the Terraform plugin SDK and five other
-// libraries, by running the real loop of each. It prints the results as Markdown,
-// beside the project's targets, and draws a chart of calls against lag.
+// Bench measures settle against the Terraform plugin SDK and six other libraries,
+// by running the real loop of each. It prints the results as Markdown, and draws a
+// chart of calls against lag.
 //
-// Run it with "make bench", on a quiet machine. A missed target is printed as such
-// and does not fail the run, since times are noisy. This package's tests hold the
-// targets that are not times.
+// Run it with "make bench", on a quiet machine. It fails if a wait has grown much
+// dearer than the SDK's. This package's tests, and those of package throttle, hold
+// the figures that come from virtual time.
 package main
 
 import (
@@ -14,12 +14,13 @@ import (
 	"io"
 	"log"
 	"os"
+	"runtime"
 	"testing"
 )
 
 var (
 	chartPath = flag.String("chart", "bench/schedules.svg", "write the chart to this `file`")
-	crowdSize = flag.Int("crowd", 0, "only measure a crowd of `n` sleeping waiters, and print JSON")
+	crowdSize = flag.Int("crowd", 0, "only measure a crowd of `n` sleeping waits, and print JSON")
 	crowdOf   = flag.String("of", "waiter", "the `library` for -crowd")
 )
 
@@ -41,17 +42,27 @@ func main() {
 
 func run(t *testing.T) error {
 	if *crowdSize > 0 {
-		for _, lib := range libraries {
+		for _, lib := range append(libraries, queued) {
 			if lib.name == *crowdOf {
 				return json.NewEncoder(os.Stdout).Encode(measureCrowd(t, lib, *crowdSize))
 			}
 		}
 		return fmt.Errorf("no library is called %q", *crowdOf)
 	}
-	results := measure(t)
-	if t.Failed() {
-		return nil
+
+	// The timings come first, while the heap is that of a small program.
+	costs := measureCosts(t)
+	fmt.Printf("%s, %s/%s, GOMAXPROCS=%d.\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0))
+	reportQuotas(t, os.Stdout)
+	schedules := reportSchedules(t, os.Stdout)
+	reportCosts(t, os.Stdout, costs)
+
+	for i, lib := range libraries {
+		if lib == ourUntil || lib == dropIn {
+			for _, complaint := range costs[i].beyondGuardRails(costs[0]) {
+				t.Errorf("%s: %s", lib.name, complaint)
+			}
+		}
 	}
-	fmt.Print(report(results))
-	return os.WriteFile(*chartPath, []byte(chart(results)), 0o644)
+	return os.WriteFile(*chartPath, []byte(chart(schedules)), 0o644)
 }
