@@ -1,6 +1,8 @@
 package waiter_test
 
 import (
+	"context"
+	"fmt"
 	"math"
 	"testing"
 	"time"
@@ -102,4 +104,16 @@ func TestAroundStaysInBounds(t *testing.T) {
 			t.Errorf("%s: sleeps %v to %v, want %v to %v", tt.reason, least, most, tt.low, tt.high)
 		}
 	}
+}
+
+func ExampleAround() {
+	// A database takes about four minutes, so there is little point in early polls.
+	policy := waiter.Policy{Timeout: time.Hour, Backoff: waiter.Around(4 * time.Minute)}
+	available := waiter.Goal[string]{Target: []string{"available"}}
+
+	id, err := waiter.Until(context.Background(), policy, available, func(context.Context) (id, state string, err error) {
+		return "db-1", "available", nil // call your API here
+	})
+	fmt.Println(id, err)
+	// Output: db-1 <nil>
 }
