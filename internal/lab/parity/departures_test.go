@@ -40,13 +40,14 @@ func before(t time.Duration, log []logLine) []logLine {
 // The first that applies counts.
 var departures = []departure{
 	{
+		name:    "differs: a Refresh outlasts the short grace after a cancellation",
+		applies: func(r run) bool { return r.outlastsGrace() && r.graceEnds() < r.limit()+grace },
+		holds:   leavesCallRunning,
+	},
+	{
 		name:    "differs: a call outlasts the grace",
-		applies: func(r run) bool { return len(r.Calls) > 0 && r.lastCall().End > r.limit()+grace },
-		holds: func(t *testing.T, r run, got trace) bool {
-			return unknown(got.Err) && waiterError(got.Err).Running && got.Value == nil && got.Returned == r.limit()+grace &&
-				slices.Contains(got.Log, logLine{got.Returned, "[ERROR] WaitForState exceeded refresh grace period\n"}) &&
-				got.Awaited == r.lastCall().End && judgedInGrace(t, r, got.LateValue, got.LateErr)
-		},
+		applies: run.outlastsGrace,
+		holds:   leavesCallRunning,
 	},
 	{
 		name:    "differs: the context ends during Retry's call",
@@ -65,6 +66,22 @@ var departures = []departure{
 			return deadlineWithState(r, got.Err) && got.Value == nil && got.Returned == r.Returned && slices.Equal(got.Log, r.Log)
 		},
 	},
+}
+
+// graceEnds returns when retry gives up on the last call.
+func (r run) graceEnds() time.Duration {
+	if !r.Retry && r.Context == cancelled && r.passed(func(a answer) bool { return a.Result != nil }) {
+		return min(r.limit()+grace, r.EndsAt+graceAfterCancel)
+	}
+	return r.limit() + grace
+}
+
+func (r run) outlastsGrace() bool { return len(r.Calls) > 0 && r.lastCall().End > r.graceEnds() }
+
+func leavesCallRunning(t *testing.T, r run, got trace) bool {
+	return unknown(got.Err) && waiterError(got.Err).Running && got.Value == nil && got.Returned == r.graceEnds() &&
+		slices.Contains(got.Log, logLine{got.Returned, "[ERROR] WaitForState exceeded refresh grace period\n"}) &&
+		got.Awaited == r.lastCall().End && judgedInGrace(t, r, got.LateValue, got.LateErr)
 }
 
 func waitsForCall(t *testing.T, r run, got trace) bool {

@@ -156,6 +156,84 @@ func TestContextEndsDuringCallback(t *testing.T) {
 	})
 }
 
+// A provider whose Refresh has returned a result has an ID to save, and may be
+// killed 7.5s after the cancellation.
+func TestShortGraceAfterCancellation(t *testing.T) {
+	const secondCall = 200 * time.Millisecond // when it starts
+	endingAt := func(end time.Duration) answer { return taking(end-secondCall, active) }
+	showContrasts(t, contrast{
+		name:     "a Refresh after a result has 5s",
+		scenario: waiting(time.Hour, pending, endingAt(20*time.Second)).under(cancelled, time.Second),
+		sdk:      `"context canceled" at 1s; calls: 2`,
+		retry:    "unknown and running at 6s; calls: 2; Await: success with vm at 20s",
+	}, contrast{
+		name:     "and can succeed in them",
+		scenario: waiting(time.Hour, pending, endingAt(6*time.Second-1)).under(cancelled, time.Second),
+		sdk:      `"context canceled" at 1s; calls: 2`,
+		retry:    "success with vm at 5.999999999s; calls: 2",
+	}, contrast{
+		name:     "they cut the timeout's grace short",
+		scenario: waiting(time.Second, pending, endingAt(20*time.Second)).under(cancelled, 2*time.Second),
+		sdk:      "TimeoutError at 2s; calls: 2",
+		retry:    "unknown and running at 7s; calls: 2; Await: success with vm at 20s",
+	}, contrast{
+		name:     "and never lengthen it",
+		scenario: waiting(time.Second, pending, endingAt(time.Minute)).under(cancelled, 29*time.Second),
+		sdk:      "TimeoutError at 29s; calls: 2",
+		retry:    "unknown and running at 31s; calls: 2; Await: success with vm at 1m0s",
+	}, contrast{
+		name:     "with no result yet, it has 30s",
+		scenario: waiting(time.Hour, answer{}, endingAt(20*time.Second)).under(cancelled, time.Second),
+		sdk:      `"context canceled" at 1s; calls: 2`,
+		retry:    "success with vm at 20s; calls: 2",
+	}, contrast{
+		name:     "so it has after a deadline",
+		scenario: waiting(time.Hour, pending, endingAt(20*time.Second)).under(expiring, time.Second),
+		sdk:      `"context deadline exceeded" at 1s; calls: 2`,
+		retry:    "success with vm at 20s; calls: 2",
+	}, contrast{
+		name:     "and so has Retry's callback",
+		scenario: retrying(time.Hour, answer{Verdict: again, Err: errThrottled}, answer{Takes: 20 * time.Second}).under(cancelled, time.Second),
+		sdk:      `"throttled" at 1s; calls: 2`,
+		retry:    "success at 20.5s; calls: 2",
+	})
+}
+
+// Retry's callback may be a read, and an interrupt is as likely to meet one.
+func TestAdviceAfterTheContextEnds(t *testing.T) {
+	const (
+		ifAChange = "; if it makes a change, check for that before you try again ("
+		ofACreate = "; check before you try again, and import or delete anything it created ("
+	)
+	failing, hanging := answer{Takes: 2 * time.Second, Verdict: quit, Err: errReset}, answer{Takes: time.Minute}
+	for name, c := range map[string]struct {
+		scenario   scenario
+		sdk, retry string // how the message begins
+	}{
+		"cancelled, and the call fails": {
+			retrying(time.Hour, failing).under(cancelled, time.Second),
+			"context canceled", "outcome unknown: the call was cut short" + ifAChange,
+		},
+		"expired, and the call runs on": {
+			retrying(time.Hour, hanging).under(expiring, time.Second),
+			"context deadline exceeded", "outcome unknown: the call is still running" + ifAChange,
+		},
+		"after the timeout alone, the advice is for a create": {
+			retrying(time.Second, hanging),
+			"timeout while waiting", "outcome unknown: the call is still running and may yet take effect" + ofACreate,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if got := fmt.Sprint(play(t, sdk, c.scenario).Err); !strings.HasPrefix(got, c.sdk) {
+				t.Errorf("the SDK:\n got %s\nwant %s…", got, c.sdk)
+			}
+			if got := fmt.Sprint(play(t, dropIn, c.scenario).Err); !strings.HasPrefix(got, c.retry) {
+				t.Errorf("retry:\n got %s\nwant %s…", got, c.retry)
+			}
+		})
+	}
+}
+
 func TestDeadlineKeepsLastState(t *testing.T) {
 	showContrasts(t, contrast{
 		name:     "before the timeout",
@@ -185,6 +263,28 @@ func TestUnknownOutcomeIsNotRetried(t *testing.T) {
 		scenario: waiting(time.Second, answer{Takes: 2 * time.Second, Err: inDoubt}),
 		sdk:      "TimeoutError at 2s; calls: 1",
 		retry:    "unknown at 2s; calls: 1",
+	})
+}
+
+func TestUnknownOutcomeAsTextIsNotRetried(t *testing.T) {
+	inner := play(t, dropIn, retrying(time.Second, answer{Takes: time.Minute})).Err
+	flattened := errors.New("creating the key: " + inner.Error())
+	showContrasts(t, contrast{
+		name:     "RetryableError",
+		scenario: retrying(time.Hour, answer{Verdict: again, Err: flattened}, answer{}),
+		sdk:      "success at 500ms; calls: 2",
+		retry:    "unknown at 0s; calls: 1",
+	}, contrast{
+		name:     "nor wrapped in a timeout",
+		scenario: waiting(time.Second, answer{Takes: 2 * time.Second, Err: flattened}),
+		sdk:      "TimeoutError at 2s; calls: 1",
+		retry:    "unknown at 2s; calls: 1",
+	})
+	t.Run("where the wait ends anyway, both return it as it is", func(t *testing.T) {
+		s := retrying(time.Hour, answer{Verdict: quit, Err: flattened})
+		if diff := diffTraces(play(t, sdk, s), play(t, dropIn, s)); diff != "" {
+			t.Error(diff)
+		}
 	})
 }
 

@@ -33,6 +33,8 @@ var callbackErrors = []error{
 	waiter.ErrNotFound,
 	waiter.RetryAfter(errors.New("slow down"), time.Minute),
 	waiter.Ambiguous(errors.New("bad gateway")),
+	errors.New(`call failed: Post "https://example.com/teams": EOF`),
+	errors.New("job 7: outcome unknown until the audit ends"), // a server's words, not settle's
 }
 
 type resource struct{ Call int }

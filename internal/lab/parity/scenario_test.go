@@ -19,6 +19,10 @@ import (
 // grace is how long both libraries wait for a call that is running at the timeout.
 const grace = 30 * time.Second
 
+// graceAfterCancel is the most that retry waits after a cancellation, for a Refresh
+// that follows one with a result.
+const graceAfterCancel = 5 * time.Second
+
 // A scenario is one wait: its settings, its context, and what its callback does.
 type scenario struct {
 	Retry   bool                  // Retry, which uses only Conf.Timeout; else WaitForState
