@@ -22,9 +22,14 @@ type Loader[K comparable, V any] struct {
 	maxKeys int
 	list    func(context.Context, []K) (map[K]V, error)
 
-	mu   sync.Mutex
-	open *batch[K, V] // the one that is collecting keys, if any
+	mu        sync.Mutex
+	open      *batch[K, V]  // the one that is collecting keys, if any
+	abandoned int           // list calls that run on although their callers have left
+	room      chan struct{} // while there are too many of those; closed when that is over
 }
+
+// maxAbandoned is how many abandoned list calls keep a new one from starting.
+const maxAbandoned = 16
 
 // A batch is one list call and the callers that wait for it.
 type batch[K comparable, V any] struct {
@@ -33,6 +38,7 @@ type batch[K comparable, V any] struct {
 	done   chan struct{} // closed under the Loader's mutex
 
 	callers map[K]int // how many wait for each key; guarded by the Loader's mutex
+	started bool      // list has been called; likewise
 
 	// Set before done is closed.
 	values   map[K]V
@@ -49,7 +55,8 @@ type batch[K comparable, V any] struct {
 // to list can overlap: a slow one does not hold up the next.
 //
 // list works for many callers, so its context has the values and the deadline
-// of none. It is cancelled when all of them have left.
+// of none. It is cancelled when all of them have left. If list ignores that, its
+// calls could pile up, so none starts while 16 that were cancelled are still running.
 func New[K comparable, V any](every time.Duration, maxKeys int, list func(context.Context, []K) (map[K]V, error)) *Loader[K, V] {
 	return &Loader[K, V]{every: every, maxKeys: maxKeys, list: list}
 }
@@ -147,8 +154,22 @@ func (l *Loader[K, V]) leave(b *batch[K, V], key K) bool {
 		if l.open == b {
 			l.open = nil
 		}
+		if b.started {
+			l.addAbandoned(+1)
+		}
 	}
 	return true
+}
+
+// addAbandoned needs the mutex.
+func (l *Loader[K, V]) addAbandoned(n int) {
+	switch l.abandoned += n; {
+	case l.abandoned >= maxAbandoned && l.room == nil:
+		l.room = make(chan struct{})
+	case l.abandoned < maxAbandoned && l.room != nil:
+		close(l.room)
+		l.room = nil
+	}
 }
 
 // run is b's goroutine.
@@ -161,7 +182,10 @@ func (l *Loader[K, V]) run(ctx context.Context, b *batch[K, V]) {
 	}
 	timer.Stop()
 
-	keys := l.seal(b)
+	keys, room := l.seal(b)
+	for room != nil && supervise.WaitDone(ctx, room) {
+		keys, room = l.seal(b)
+	}
 	if len(keys) == 0 {
 		return
 	}
@@ -172,14 +196,19 @@ func (l *Loader[K, V]) run(ctx context.Context, b *batch[K, V]) {
 	}
 }
 
-// seal closes b to new callers, and returns the keys that are still wanted.
-func (l *Loader[K, V]) seal(b *batch[K, V]) []K {
+// seal closes b to new callers, and returns the keys that are still wanted. If
+// too many calls are abandoned, it returns a channel to wait on instead.
+func (l *Loader[K, V]) seal(b *batch[K, V]) ([]K, <-chan struct{}) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if l.room != nil {
+		return nil, l.room
+	}
+	b.started = true
 	if l.open == b {
 		l.open = nil
 	}
-	return slices.Collect(maps.Keys(b.callers))
+	return slices.Collect(maps.Keys(b.callers)), nil
 }
 
 // finish runs however list ends: by return, panic or Goexit.
@@ -192,6 +221,9 @@ func (l *Loader[K, V]) finish(b *batch[K, V]) {
 	l.mu.Lock()
 	close(b.done)
 	unseen := len(b.callers) == 0
+	if unseen {
+		l.addAbandoned(-1)
+	}
 	l.mu.Unlock()
 	if b.panicked != nil && unseen {
 		log.Printf("[ERROR] a batch's list call panicked after its callers had left: %v\n%s", b.panicked.Value, b.panicked.Stack)

@@ -379,3 +379,28 @@ func TestCapSleepsShortensTheCollecting(t *testing.T) {
 		}
 	})
 }
+
+func TestAbandonedCallsDoNotPileUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var calls atomic.Int32
+		stuck := make(chan struct{})
+		loader := batch.New(ms, 1, func(context.Context, []int) (map[int]int, error) {
+			calls.Add(1)
+			<-stuck
+			return map[int]int{0: 7}, nil
+		})
+		for range 100 {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+			_, _ = loader.Get(ctx, 0)
+			cancel()
+		}
+		if calls.Load() != 16 {
+			t.Errorf("%d calls are running, want 16", calls.Load())
+		}
+
+		time.AfterFunc(time.Minute, func() { close(stuck) })
+		if value, err := loader.Get(t.Context(), 0); value != 7 || err != nil || calls.Load() != 17 {
+			t.Errorf("once they have ended: %d, %v after %d calls", value, err, calls.Load())
+		}
+	})
+}
