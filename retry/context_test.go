@@ -117,3 +117,48 @@ func TestInterruptedCallKeepsWhatWasKnown(t *testing.T) {
 		}
 	})
 }
+
+// A CI runner sends SIGTERM 7.5s after SIGINT.
+func TestCancelledRefreshOfAKnownResourceHasAShortGrace(t *testing.T) {
+	tests := []struct {
+		reason                    string
+		first                     any // what the first Refresh returns; the second hangs
+		timeout, deadline, cancel time.Duration
+		want                      string
+	}{
+		{reason: "the resource has been seen", first: 1, timeout: time.Hour, cancel: 10 * s, want: "15s, 5s more"},
+		{reason: "it has not", timeout: time.Hour, cancel: 10 * s, want: "40s, 30s more"},
+		{reason: "a deadline is no cancellation", first: 1, timeout: time.Hour, deadline: 10 * s, want: "40s, 30s more"},
+		{reason: "it comes during the timeout's grace", first: 1, timeout: 10 * s, cancel: 20 * s, want: "25s, 15s more"},
+		{reason: "and does not lengthen that", first: 1, timeout: 10 * s, cancel: 38 * s, want: "40s, 30s more"},
+	}
+	for _, tt := range tests {
+		synctest.Test(t, func(t *testing.T) {
+			start, calls := time.Now(), 0
+			conf := retry.StateChangeConf{Target: []string{"active"}, Timeout: tt.timeout, Refresh: func() (any, string, error) {
+				if calls++; calls > 1 {
+					time.Sleep(time.Hour)
+				}
+				return tt.first, "creating", nil
+			}}
+			_, err := conf.WaitForStateContext(limited(t, tt.deadline, tt.cancel))
+			end, grace, _ := strings.Cut(tt.want, ", ")
+			if time.Since(start).String() != end || brief(err) != "outcome unknown, running" || !strings.Contains(err.Error(), "came in "+grace) {
+				t.Errorf("%s: after %v, want %s: %v", tt.reason, time.Since(start), tt.want, err)
+			}
+			_, _ = waiter.Await[any](t.Context(), err)
+		})
+	}
+}
+
+func TestAdviceAfterAnInterruptIsTrueOfARead(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx := limited(t, 0, s/2)
+		err := retry.RetryContext(ctx, time.Minute, func() *retry.RetryError { return retry.NonRetryableError(obeying(ctx)) })
+		want := "outcome unknown: the call was cut short; if it makes a change, check for that before you try again (gave up " +
+			"waiting for the call to succeed because the operation was canceled; last error: context canceled; 1 attempt in 500ms)"
+		if diff := cmp.Diff(want, fmt.Sprint(err)); diff != "" {
+			t.Errorf("(-want +got):\n%s", diff)
+		}
+	})
+}

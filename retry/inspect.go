@@ -1,6 +1,8 @@
 package retry
 
 import (
+	"fmt"
+
 	"github.com/settle/settle/internal/errclass"
 	"github.com/settle/settle/internal/supervise"
 	"github.com/settle/settle/waiter"
@@ -32,6 +34,13 @@ func isRunning(err error) bool {
 }
 
 // tellsOfUnknown reports whether err is an unknown outcome that was flattened to text.
-func tellsOfUnknown(err error) bool {
-	return len(errclass.Parts(err)) == 0 && errclass.TellsOfUnknownOutcome(err.Error())
+// A wait's own error may quote one that it has cleared.
+func tellsOfUnknown(err, cause error) bool {
+	quotes := false
+	readable := errclass.Walk(err, func(part error) bool {
+		_, inner := part.(*waiter.Error) //nolint:errorlint // Walk unwraps
+		quotes = quotes || inner || errclass.Same(part, cause)
+		return !quotes
+	})
+	return err != nil && readable && !quotes && errclass.TellsOfUnknownOutcome(fmt.Sprint(err))
 }

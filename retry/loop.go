@@ -90,7 +90,7 @@ func (w *wait) decide(call supervise.Result[refreshResult]) (result any, ended b
 	if holds(call.Err, call.Interruption, isUnknown) {
 		return s.result, true, call.Err
 	}
-	if (s.state == stateRetry || w.limit.Reached()) && holds(call.Err, call.Interruption, tellsOfUnknown) {
+	if (s.state == stateRetry || w.limit.Reached()) && tellsOfUnknown(call.Err, call.Interruption) {
 		return nil, true, w.inDoubt(call.Returned) // which would otherwise be retried, or pass for a timeout
 	}
 	if w.retrying && (holds(call.Err, nil, isGoexit) || call.Interrupted() && s.state != stateSuccess) {

@@ -196,3 +196,33 @@ func TestInnerRunningLeavesTheOuterWaitInDoubt(t *testing.T) {
 		}
 	})
 }
+
+type cycleError struct{}
+
+func (cycleError) Error() string   { return "cycle" }
+func (e cycleError) Unwrap() error { return e }
+
+func TestWhatACallbacksErrorHolds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		doubt := &waiter.Error{Reason: waiter.ErrOutcomeUnknown}
+		running := retry.Retry(s, play(new(int), attempt{takes: time.Hour}))
+		for _, tt := range []struct {
+			err  error
+			want string
+		}{
+			{errors.Join(doubt, running), "1 outcome unknown, running"},
+			{errors.New("create: " + doubt.Error()), "1 outcome unknown"},
+			{fmt.Errorf("%w: %s", errDenied, doubt.Error()), "1 outcome unknown"},
+			{errors.New("payment outcome unknown, try later"), "2 <nil>"},
+			{cycleError{}, "2 <nil>"},
+			{(*retry.TimeoutError)(nil), "2 <nil>"},
+		} {
+			calls := 0
+			err := retry.Retry(time.Minute, play(&calls, attempt{0, retry.RetryableError(tt.err)}, attempt{}))
+			if got := fmt.Sprint(calls, " ", brief(err)); got != tt.want {
+				t.Errorf("%v: got %s, want %s", tt.err, got, tt.want)
+			}
+		}
+		_, _ = waiter.Await[any](t.Context(), running)
+	})
+}

@@ -25,8 +25,10 @@ type reading struct {
 	Gone   bool // Until takes it for absence
 }
 
-func readingOf(ctx context.Context, err error) reading {
-	p := waiter.Policy{Backoff: waiter.Constant(0), MaxAttempts: 2}
+func readingOf(ctx context.Context, err error) reading { return readingUnder(ctx, nil, err) }
+
+func readingUnder(ctx context.Context, mark func(error) error, err error) reading {
+	p := waiter.Policy{Backoff: waiter.Constant(0), MaxAttempts: 2, Mark: mark}
 	_, got := waiter.Get(ctx, p, answers(new(int), err))
 	r := reading{Reread: got == nil}
 
@@ -146,6 +148,7 @@ func TestMarksAreTransparent(t *testing.T) {
 	marks := map[string]func(error) error{
 		"Retryable":  waiter.Retryable,
 		"RetryAfter": func(err error) error { return waiter.RetryAfter(err, 1) },
+		"Throttled":  waiter.Throttled,
 		"NotFound":   waiter.NotFound,
 		"Ambiguous":  waiter.Ambiguous,
 		"NotApplied": waiter.NotApplied,

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -36,6 +38,7 @@ func TestBadSettingsMakeNoCall(t *testing.T) {
 		"Do's call":                         {errOf(waiter.Do[int](ctx, none, nil))},
 		"Op.Call":                           {errOf(waiter.Once(ctx, none, op{Find: call}))},
 		"Op.ResendAfter":                    {errOf(waiter.Once(ctx, none, op{Call: call, ResendAfter: -1}))},
+		"Op.IdempotentFor":                  {errOf(waiter.Once(ctx, none, op{Call: call, IdempotentFor: -1}))},
 		"Goal.Target or Goal.Gone":          {until(none, goal{Pending: a})},
 		"Goal.Stable":                       {until(none, goal{Target: a, Stable: -1})},
 		"Goal.NotFoundFor":                  {until(none, goal{Target: a, NotFoundFor: -1})},
@@ -114,6 +117,20 @@ func TestEventString(t *testing.T) {
 	} {
 		if got := e.String(); got != want {
 			t.Errorf("got  %s\nwant %s", got, want)
+		}
+	}
+}
+
+func TestServersTextIsCutAndEscaped(t *testing.T) {
+	text := "\x1b[2Jhead\x00\u202e" + strings.Repeat("é\a", 200_000) + "tail"
+	last := errors.New(text)
+	e := &waiter.Error{Reason: waiter.ErrTimeout, LastState: text, LastErr: last}
+	for _, line := range []string{e.Error(), waiter.Event{State: text, Err: last}.String()} {
+		if len(line) > 2*2048+100 || strings.ContainsFunc(line, unicode.IsControl) || !utf8.ValidString(line) {
+			t.Errorf("the line has %d bytes, or is unfit for a terminal: %.100q", len(line), line)
+		}
+		if !strings.Contains(line, `\x1b[2Jhead\x00\u202eé\a`) || !strings.Contains(line, `é\atail`) {
+			t.Errorf("the line lacks the head or the tail: %.100q", line)
 		}
 	}
 }

@@ -7,10 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
+	"github.com/settle/settle/retry"
 	"github.com/settle/settle/waiter"
 )
 
@@ -117,4 +121,60 @@ func TestLaterFailuresOfAReadDoNotClearAnInnerDoubt(t *testing.T) {
 			t.Errorf("LastErr = %v, want %v", e.LastErr, later)
 		}
 	}
+}
+
+func TestCancelledWaitMatchesNoReasonOfItsSiblings(t *testing.T) {
+	reasons := []error{waiter.ErrNotFound, waiter.ErrOutcomeUnknown, waiter.ErrTimeout, context.DeadlineExceeded, statusError(404)}
+	for _, sibling := range []error{
+		waiter.ErrNotFound,
+		&waiter.Error{Reason: waiter.ErrNotFound, LastErr: statusError(404)},
+		fmt.Errorf("create: %w", &waiter.Error{Reason: waiter.ErrOutcomeUnknown, Running: true}),
+		&waiter.Error{Reason: waiter.ErrTimeout},
+		&retry.TimeoutError{},
+		&retry.NotFoundError{LastError: statusError(404)},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			group, ctx := errgroup.WithContext(t.Context())
+			interrupted := func() error { <-ctx.Done(); return fmt.Errorf("read: %w", context.Cause(ctx)) }
+			errs := make([]error, 3)
+			group.Go(func() error { time.Sleep(time.Minute); return sibling })
+			group.Go(func() error { _, errs[0] = waiter.Until(ctx, waiter.Policy{}, untilReady, neverReady); return nil })
+			group.Go(func() error {
+				_, errs[1] = waiter.Get(ctx, waiter.Policy{}, func(context.Context) (int, error) { return 0, interrupted() })
+				return nil
+			})
+			group.Go(func() error {
+				conf := retry.StateChangeConf{Timeout: time.Hour, Refresh: func() (any, string, error) { return nil, "", interrupted() }}
+				_, errs[2] = conf.WaitForStateContext(ctx)
+				return nil
+			})
+			_ = group.Wait()
+
+			for i, err := range errs {
+				borrowed := slices.ContainsFunc(reasons, func(reason error) bool { return errors.Is(err, reason) })
+				if !errors.Is(err, context.Canceled) || borrowed || errors.As(err, new(*retry.NotFoundError)) {
+					t.Errorf("wait %d, beside %v: %v", i, sibling, err)
+				}
+			}
+		})
+	}
+}
+
+func TestAwaitKeepsWhatElseIsInItsError(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		_, running := waiter.Do(t.Context(), short, after(time.Hour, answers(new(int))))
+
+		_, err := waiter.Await[string](t.Context(), running)
+		if !errors.Is(err, waiter.ErrInvalid) || !endsWith(t, err, waiter.ErrOutcomeUnknown).Running {
+			t.Errorf("with the wrong type: %v", err)
+		}
+		value, err := waiter.Await[int](t.Context(), fmt.Errorf("apply: %w", errors.Join(errDenied, err)))
+		if value != 1 || !errors.Is(err, errDenied) || errors.Is(err, waiter.ErrOutcomeUnknown) {
+			t.Errorf("beside another failure: %d, %v", value, err)
+		}
+		_, err = waiter.Await[int](t.Context(), errors.Join(running, errDenied, waiter.ErrOutcomeUnknown))
+		if !errors.Is(err, errDenied) || !errors.Is(err, waiter.ErrOutcomeUnknown) {
+			t.Errorf("beside a failure and a doubt: %v", err)
+		}
+	})
 }

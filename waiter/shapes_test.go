@@ -1,0 +1,240 @@
+package waiter_test
+
+import (
+	"compress/gzip"
+	"context"
+	"encoding/json"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/textproto"
+	"net/url"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/settle/settle/waiter"
+)
+
+// These are the ways in which clients report a status.
+type (
+	apiError struct{}
+
+	byField struct {
+		apiError
+		StatusCode int
+	}
+	byPointerField struct {
+		apiError
+		StatusCode *int
+	}
+	byResponseField struct {
+		apiError
+		Response *http.Response
+	}
+	byCodeAndHeader struct {
+		apiError
+		Code   int
+		Header http.Header
+	}
+	byEmbedding struct {
+		*byField
+		error //nolint:unused // it gives the method
+	}
+	byGetter         int
+	byHTTPCode       int
+	byResponseMethod int
+	byStatusMethod   int32
+)
+
+func (apiError) Error() string         { return "api error" }
+func (byGetter) Error() string         { return "api error" }
+func (byHTTPCode) Error() string       { return "api error" }
+func (byResponseMethod) Error() string { return "api error" }
+func (byStatusMethod) Error() string   { return "api error" }
+
+func (e *byGetter) GetStatusCode() int                { return int(*e) }
+func (e byHTTPCode) HTTPCode() int                    { return int(e) }
+func (e byStatusMethod) Status() struct{ Code int32 } { return struct{ Code int32 }{int32(e)} }
+func (e byResponseMethod) Response() *struct{ *http.Response } {
+	return &struct{ *http.Response }{&http.Response{StatusCode: int(e)}}
+}
+
+// A codedError has a code of the API's, and may wrap another error.
+type codedError struct {
+	code string
+	err  error
+}
+
+func (e codedError) Error() string     { return e.code }
+func (e codedError) ErrorCode() string { return e.code }
+func (e codedError) Unwrap() error     { return e.err }
+
+// A responseError is a status around another error.
+type responseError struct {
+	StatusCode int
+	err        error
+}
+
+func (e responseError) Error() string { return fmt.Sprint(e.StatusCode, ": ", e.err) }
+func (e responseError) Unwrap() error { return e.err }
+
+func TestStatusIsReadFromAnyShape(t *testing.T) {
+	for status, doubt := range map[int]bool{
+		201: true, 499: true, 500: true, 503: true, 504: true, 507: true, 520: true, 524: true,
+		400: false, 404: false, 408: false, 429: false, 501: false, 505: false, 0: false, 600: false,
+	} {
+		getter := byGetter(status)
+		for _, err := range []error{
+			byField{StatusCode: status}, &byField{StatusCode: status}, byPointerField{StatusCode: &status},
+			&byResponseField{Response: &http.Response{StatusCode: status}}, &byCodeAndHeader{Code: status},
+			byEmbedding{&byField{StatusCode: status}, errDenied},
+			getter, &getter, byHTTPCode(status), byResponseMethod(status), byStatusMethod(status),
+		} {
+			// None of these shapes makes Get repeat a read.
+			got := readingOf(context.Background(), fmt.Errorf("create: %w", err))
+			if diff := cmp.Diff(reading{Doubt: doubt}, got); diff != "" {
+				t.Errorf("%d in a %T (-want +got):\n%s", status, err, diff)
+			}
+		}
+	}
+}
+
+func TestEvidenceInAnError(t *testing.T) {
+	var (
+		final   = reading{}
+		suspect = reading{Doubt: true}
+		absent  = reading{Reread: true, Gone: true}
+	)
+	notJSON := json.Unmarshal([]byte("<html>"), new(int))
+	_, unencodable := json.Marshal(json.RawMessage("<html>"))
+	dial := &net.OpError{Op: "dial", Net: "tcp", Err: errDenied}
+	flat := func(err error) error { return errors.New("call failed: " + err.Error()) }
+	sent := func(method string, err error) error { return &url.Error{Op: method, URL: "/teams", Err: err} }
+	_, unknown := waiter.Do(context.Background(), waiter.Policy{}, answers(new(int), io.EOF))
+	grpc := func(desc string) error { return errors.New("rpc error: code = ResourceExhausted desc = " + desc) }
+
+	tests := []struct {
+		reason string
+		err    error
+		want   reading
+	}{
+		{"SMTP's 550 is no HTTP status", &textproto.Error{Code: 550}, final},
+		{"a nil response", &byResponseField{}, final},
+		{"a nil embedded pointer", byEmbedding{nil, errDenied}, final},
+
+		{"a throttling code above a 503", codedError{"RequestLimitExceeded", statusError(503)}, final},
+		{"and beneath one", responseError{503, codedError{code: "SlowDown"}}, final},
+		{"with the name of its limit", responseError{503, codedError{code: "Throttling.User"}}, final},
+		{"but not on a 520", responseError{520, codedError{code: "Throttling"}}, suspect},
+		{"nor in another part", errors.Join(statusError(503), codedError{code: "Throttling"}), suspect},
+		{"nor another code", responseError{503, codedError{code: "Unavailable"}}, suspect},
+
+		{"a reply that is not JSON", notJSON, suspect},
+		{"or of another type", json.Unmarshal([]byte(`""`), new(int)), suspect},
+		{"or not XML", xml.Unmarshal([]byte("<a><"), new(int)), suspect},
+		{"or not gzip", fmt.Errorf("read: %w", gzip.ErrHeader), suspect},
+		{"or badly chunked", errors.New("malformed chunked encoding"), suspect},
+		{"unless it is a 400's", responseError{400, notJSON}, final},
+		{"a request that does not encode", unencodable, final},
+
+		{"a flattened lost reply", flat(sent("Post", io.EOF)), suspect},
+		{"of any change", flat(sent("Patch", context.Canceled)), suspect},
+		{"quoted", fmt.Errorf("%q", sent("Post", io.EOF).Error()), suspect},
+		{"beside a sentinel", fmt.Errorf("%w: %s", errDenied, sent("Post", io.EOF).Error()), suspect},
+		{"after one that was never sent", errors.New(sent("Post", dial).Error() + "\n" + sent("Post", io.EOF).Error()), suspect},
+		{"a flattened failed dial", flat(sent("Post", dial)), final},
+		{"a flattened bad certificate", flat(sent("Post", errors.New("tls: failed to verify certificate: x509"))), final},
+		{"a flattened read", flat(sent("Get", io.EOF)), final},
+		{"a flattened error that is vouched for", fmt.Errorf("x: %w", waiter.NotApplied(flat(sent("Post", io.EOF)))), final},
+		{"a flattened unknown outcome", flat(unknown), suspect},
+		{"a bare one", flat(waiter.ErrOutcomeUnknown), suspect},
+		{"the same words from a server", errors.New("payment outcome unknown, try later"), final},
+
+		{"gRPC could not send the reply", grpc("grpc: trying to send message larger than max (9 vs. 1)"), suspect},
+		{"gRPC's stream was reset", grpc("stream terminated by RST_STREAM with error code: ENHANCE_YOUR_CALM"), suspect},
+
+		{"absence with its reason", fmt.Errorf("%w: %w", waiter.ErrNotFound, statusError(404)), absent},
+		{"or with a plain error", errors.Join(waiter.ErrNotFound, errDenied), absent},
+		{"a 403 that means absence", waiter.NotFound(statusError(403)), absent},
+		{"absence beside a 403", errors.Join(waiter.ErrNotFound, statusError(403)), final},
+		{"beside a 401", errors.Join(byField{StatusCode: 401}, waiter.NotFound(errDenied)), final},
+		{"beside throttling", errors.Join(waiter.ErrNotFound, waiter.NotApplied(statusError(429))), reading{Reread: true}},
+		{"beside a failed dial", errors.Join(waiter.ErrNotFound, sent("Get", dial)), reading{Reread: true}},
+		{"beside a fault", errors.Join(waiter.ErrNotFound, statusError(503)), reading{Doubt: true, Reread: true}},
+
+		{"Throttled is retryable", waiter.Throttled(errDenied), reading{Reread: true}},
+		{"and lifts no doubt", waiter.Throttled(io.EOF), reading{Doubt: true, Reread: true}},
+	}
+	for _, tt := range tests {
+		if diff := cmp.Diff(tt.want, readingOf(context.Background(), tt.err)); diff != "" {
+			t.Errorf("%s: %v (-want +got):\n%s", tt.reason, tt.err, diff)
+		}
+	}
+}
+
+// A loopError wraps whatever it is told to, itself included.
+type loopError struct {
+	text  string
+	parts []error
+}
+
+func (e *loopError) Error() string   { return e.text }
+func (e *loopError) Unwrap() []error { return e.parts }
+
+type panickyError struct{ apiError }
+
+func (panickyError) Unwrap() error { panic("boom") }
+
+func TestErrorThatCannotBeReadLeavesAChangeInDoubt(t *testing.T) {
+	cycle, forked := &loopError{text: "cycle"}, &loopError{text: "forked"}
+	cycle.parts, forked.parts = []error{cycle}, []error{forked, forked}
+	wide := &loopError{text: "wide"}
+	for range 10_000 {
+		wide.parts = append(wide.parts, errDenied)
+	}
+	p := waiter.Policy{
+		MaxAttempts: 2, Backoff: waiter.Constant(0),
+		Mark:    func(error) error { t.Error("Mark was called"); return nil },
+		RetryIf: func(error) bool { t.Error("RetryIf was called"); return true },
+		Observe: func(_ context.Context, e waiter.Event) { _, _ = e.String(), e.LogValue() },
+	}
+	for name, bad := range map[string]error{
+		"a nil pointer": (*loopError)(nil), "a nil *Error": (*waiter.Error)(nil), "a wrapped one": &url.Error{Err: (*loopError)(nil)},
+		"a cycle": cycle, "a forked cycle": forked, "too many parts": wide, "a method that panics": panickyError{},
+	} {
+		ctx := context.Background()
+		if _, err := waiter.Do(ctx, p, answers(new(int), bad)); !errors.Is(err, waiter.ErrOutcomeUnknown) || err.Error() == "" {
+			t.Errorf("%s: Do gave %v", name, err)
+		}
+		if _, err := waiter.Get(ctx, p, answers(new(int), bad)); err != bad { //nolint:errorlint // the very same
+			t.Errorf("%s: Get gave %v", name, err)
+		}
+		// What Error unwraps to must be safe for the caller's errors.Is.
+		_, err := waiter.Get(ctx, p, answers(new(int), waiter.Retryable(bad), waiter.Retryable(bad)))
+		if !errors.Is(err, waiter.ErrMaxAttempts) || errors.Is(err, io.EOF) {
+			t.Errorf("%s: a marked Get gave %v", name, err)
+		}
+	}
+}
+
+func TestErrorsJoinedOneByOneAreReadInLinearSpace(t *testing.T) {
+	for first, want := range map[error]reading{errDenied: {}, io.EOF: {Doubt: true, Reread: true}} {
+		errs := first
+		for range 500 {
+			errs = errors.Join(errs, errors.New(strings.Repeat("x", 100)))
+		}
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		got := readingOf(context.Background(), errs)
+		runtime.ReadMemStats(&after)
+		if used := after.TotalAlloc - before.TotalAlloc; got != want || used > 10<<20 {
+			t.Errorf("%v first: %+v, with %d bytes allocated", first, got, used)
+		}
+	}
+}
