@@ -8,8 +8,32 @@
 //   - [Do] makes a change, and repeats it only while it certainly has not happened.
 //   - [Once] is Do with ways to find out whether it has.
 //
-// A [Policy] sets the limits and the pace. The callback says what its error
-// means with a mark, such as [Retryable] or [NotFound].
+// A [Policy] sets the limits and the pace:
+//
+//	policy := waiter.Policy{Timeout: 10 * time.Minute, AttemptTimeout: time.Minute}
+//	goal := waiter.Goal[string]{Target: []string{"active"}, Failed: []string{"error"}}
+//	server, err := waiter.Until(ctx, policy, goal, func(ctx context.Context) (Server, string, error) {
+//		server, err := cloud.GetServer(ctx, id)
+//		if errors.Is(err, errNoSuchServer) {
+//			err = waiter.NotFound(err)
+//		}
+//		return server, server.State, err
+//	})
+//
+// # Marks
+//
+// The callback, or [Policy].Mark, says what an error means. A change is in doubt
+// when it may or may not have been applied.
+//
+//	Mark         A read (Until, Get)       A change (Do, Once)
+//	Retryable    is repeated               is repeated, unless in doubt
+//	RetryAfter   the same, no sooner than the time given
+//	Throttled    the same, and the Limiter hears of it
+//	NotFound     saw that it is missing    fails
+//	Ambiguous    is repeated               is in doubt
+//	NotApplied   fails                     fails, and is not in doubt
+//
+// Marks stack, as in Retryable(NotApplied(err)).
 //
 // # The promise
 //
@@ -35,21 +59,37 @@
 //   - is marked [Ambiguous], or is an inner wait's [*Error];
 //   - came after the call's context ended;
 //   - shows a lost reply: a timeout, a cancellation, an EOF, a broken connection
-//     or HTTP/2 stream (but not a failed dial or DNS look-up), an
-//     HTTPStatusCode() int of 500, 502 or 504, or a gRPC status of Unavailable,
+//     or HTTP/2 stream (but not a failed dial or DNS look-up), an HTTPStatusCode or
+//     StatusCode method that returns 500, 502 or 504, or a gRPC status of Unavailable,
 //     DeadlineExceeded, Canceled or Internal; or
-//   - may hide a success: an HTTPStatusCode() of 2xx, a [net/http.Client] error
-//     that does not show that nothing was sent, a gRPC status of Unknown or
-//     DataLoss, or a gRPC reply that was too large. A read returns these as they are.
+//   - may hide a success, as the errors in the next list do. [Get] returns those as
+//     they are, while it repeats a read that lost its reply.
+//
+// These may hide a success:
+//
+//   - an HTTP status of 2xx, 499, or any 5xx but 501, 505 and a 503 with a throttling
+//     code, in any of the shapes that httpretry.Mark lists;
+//   - with no status, a JSON, XML, gzip or chunk error from reading a reply;
+//   - a [net/http.Client] error that does not show that nothing was sent;
+//   - the text of such an error of a change, or of an unknown outcome, after %v;
+//   - a gRPC status of Unknown or DataLoss, or ResourceExhausted for a message that
+//     was too large or a stream that was reset;
+//   - an error that cannot be read: a nil pointer, one whose methods panic, or one
+//     that wraps itself or more than 10,000 others.
 //
 // [NotApplied] lifts the doubt for the error that it wraps. A call in doubt is
-// never repeated blindly, and a wait that ends in doubt gives [ErrOutcomeUnknown],
+// never repeated blindly, and a wait that ends in doubt returns [ErrOutcomeUnknown],
 // which matches no other error, so that no "if it timed out, create again" can
 // fire on it.
 //
-// Wrap errors with %w: %v hides the signs. An error also speaks only for a
-// client's last request, so a client that makes changes should neither retry by
-// itself nor follow redirects, unless its transport is package httpretry's.
+// A joined error is in doubt if any part is. It shows a resource to be missing if one
+// part does, and no other shows a lost reply, a failed dial, a fault, throttling, 401
+// or 403.
+//
+// Any other error counts as "nothing happened". But an error speaks only for a
+// client's last request, and many say nothing at all. Put an httpretry.Guard beneath
+// an HTTP client: the wait then judges by what happened to each request, and the
+// client's own retryer cannot resend a change in doubt.
 //
 // # Nested waits
 //

@@ -25,12 +25,12 @@ func (c *errorClass) addSeen(seen wire.Evidence, role wire.Role) {
 		return // a Transport, say, which has dealt with those requests
 	}
 	for _, o := range []wire.Outcome{seen.LastChange, last} {
-		if o.Answer.Repeatable() {
+		switch {
+		case o.Answer.Repeatable():
 			c.trouble, c.delay = max(c.trouble, troubleOf(o.Answer)), c.delay.Max(o.Answer.Delay)
+		case o.Fate == wire.Lost, o.Fate == wire.Unsent && o.Answer.Kind != errclass.Final:
+			c.trouble = max(c.trouble, fault)
 		}
-	}
-	if last.Fate == wire.Lost || last.Fate == wire.Unsent && last.Answer.Kind != errclass.Final {
-		c.trouble = max(c.trouble, fault)
 	}
 }
 

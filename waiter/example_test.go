@@ -139,3 +139,44 @@ func ExampleExponential() {
 	// 4s
 	// 5s
 }
+
+// A program with a store of its own can outlive a crash, as package ledger does.
+func ExampleDoubt() {
+	keys := map[string]string{} // the cloud's IDs, by tag
+	var store struct {
+		tag     string
+		started time.Time
+	}
+
+	create := func(ctx context.Context) (string, error) {
+		op := waiter.Op[string]{
+			BeforeCall: func(context.Context) error {
+				if store.tag == "" {
+					store.tag, store.started = waiter.NewToken(), time.Now() // write it durably
+				}
+				return nil
+			},
+			Call: func(context.Context) (string, error) {
+				keys[store.tag] = "key-1"
+				panic("the program crashes")
+			},
+			Find: func(context.Context) (string, error) {
+				if id, ok := keys[store.tag]; ok {
+					return id, nil
+				}
+				return "", waiter.ErrNotFound
+			},
+		}
+		if store.tag != "" {
+			op.Resume = &waiter.Doubt{Started: store.started}
+		}
+		return waiter.Once(ctx, waiter.Policy{Timeout: time.Minute}, op)
+	}
+
+	func() {
+		defer func() { _ = recover() }()
+		_, _ = create(context.Background())
+	}()
+	fmt.Println(create(context.Background()))
+	// Output: key-1 <nil>
+}

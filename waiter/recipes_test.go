@@ -12,7 +12,11 @@ import (
 // These examples are the recipes of README.md, which quotes them.
 
 // policy polls a stand-in, so it need not be gentle. Leave Backoff out for a real cloud.
-var policy = waiter.Policy{Timeout: 10 * time.Minute, Backoff: waiter.Constant(time.Millisecond)}
+var policy = waiter.Policy{
+	Timeout:        10 * time.Minute,
+	AttemptTimeout: time.Minute, // so that one hung poll does not use up the wait
+	Backoff:        waiter.Constant(time.Millisecond),
+}
 
 func serverState(cloud *standIn, id string) func(context.Context) (Server, string, error) {
 	return func(ctx context.Context) (Server, string, error) {
@@ -38,7 +42,7 @@ func Example_createThenWait() {
 		if err != nil {
 			return err
 		}
-		active := waiter.Goal[string]{Target: []string{"active"}, Failed: []string{"error"}}
+		active := waiter.Goal[string]{Target: []string{"active"}, Failed: []string{"error"}, NotFoundFor: 2 * time.Minute}
 		_, err = waiter.Until(ctx, policy, active, serverState(cloud, id))
 		return err
 	}
@@ -107,9 +111,8 @@ func Example_propagationDelay() {
 
 func Example_idempotentCreate() {
 	ctx, cloud := context.Background(), &standIn{lose: true}
-	newToken := func() string { return "5f2b9c1e" }
 
-	token := newToken() // outside Call, so that each attempt sends the same one
+	token := waiter.NewToken() // outside Call, so that each attempt sends the same one
 	id, err := waiter.Once(ctx, policy, waiter.Op[string]{
 		Idempotent: true,
 		Call:       func(ctx context.Context) (string, error) { return cloud.CreateServerWithToken(ctx, token) },
@@ -121,9 +124,8 @@ func Example_idempotentCreate() {
 
 func Example_findByTag() {
 	ctx, cloud := context.Background(), &standIn{lose: true}
-	newToken := func() string { return "5f2b9c1e" }
 
-	tag := newToken() // unique to this create, so that Find adopts nobody else's server
+	tag := waiter.NewToken() // unique to this create, so that Find adopts nobody else's server
 	id, err := waiter.Once(ctx, policy, waiter.Op[string]{
 		Call: func(ctx context.Context) (string, error) { return cloud.CreateServer(ctx, tag) },
 		Find: func(ctx context.Context) (string, error) {
@@ -161,4 +163,22 @@ func Example_letFinish() {
 	// Output:
 	// the request goes on: true
 	// srv-1 <nil>
+}
+
+// This is the example in the package comment.
+func Example() {
+	ctx, id, cloud := context.Background(), "srv-1", &standIn{reads: []Server{{State: "active"}}}
+
+	policy := waiter.Policy{Timeout: 10 * time.Minute, AttemptTimeout: time.Minute}
+	goal := waiter.Goal[string]{Target: []string{"active"}, Failed: []string{"error"}}
+	server, err := waiter.Until(ctx, policy, goal, func(ctx context.Context) (Server, string, error) {
+		server, err := cloud.GetServer(ctx, id)
+		if errors.Is(err, errNoSuchServer) {
+			err = waiter.NotFound(err)
+		}
+		return server, server.State, err
+	})
+
+	fmt.Println(server.ID, err)
+	// Output: srv-1 <nil>
 }

@@ -35,9 +35,9 @@ func Until[T any, S ~string](ctx context.Context, p Policy, goal Goal[S], refres
 	return w.run(ctx, decision{step: stepRead})
 }
 
-// PollAfter, called with the context of [Until]'s callback, replaces the next sleep
-// with d, as a server may ask in Retry-After. There is no jitter, but the last look
-// before the limit still applies, and a longer [RetryAfter] outranks it.
+// PollAfter replaces the next sleep of [Until] with d, as a server may ask in
+// Retry-After. Call it with the context of Until's callback. There is no jitter, but
+// the last look before the limit still applies, and a longer [RetryAfter] outranks it.
 //
 // It acts on the nearest Until, and elsewhere does nothing. The last call wins, and
 // a d that is not positive is ignored.

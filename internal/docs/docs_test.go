@@ -65,6 +65,15 @@ func TestGoBlocksAreQuotedFromTheSource(t *testing.T) {
 	}
 }
 
+func TestSampleInWaitersCommentIsAnExample(t *testing.T) {
+	code := files(t, ".go")
+	sample := regexp.MustCompile(`(?m)^//\tpolicy := .*\n(?://\t.*\n)+`).FindString(code[filepath.Join(root, "waiter", "doc.go")])
+	examples := words(code[filepath.Join(root, "waiter", "recipes_test.go")])
+	if sample == "" || !strings.Contains(examples, words(strings.ReplaceAll(sample, "//\t", ""))) {
+		t.Errorf("no example holds this sample:\n%s", sample)
+	}
+}
+
 func TestReadmeProgramPrintsWhatTheReadmeSays(t *testing.T) {
 	readme := files(t, ".md")[filepath.Join(root, "README.md")]
 	shown := regexp.MustCompile("(?s)```go\n(package main\n.*?)```\n+```text\n(.*?)```").FindStringSubmatch(readme)

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -151,6 +152,38 @@ func TestSecretsLeaveAnOddURL(t *testing.T) {
 	} {
 		if err := httpretry.Check(client.Get(address)); err == nil || strings.Contains(err.Error(), "SECRET") { //nolint:bodyclose // there is none
 			t.Errorf("%s: %v", address, err)
+		}
+	}
+}
+
+func TestRedirectThatDropsAChangeIsNoSuccess(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		if status, err := strconv.Atoi(req.URL.Query().Get("status")); err == nil {
+			http.Redirect(w, req, req.URL.Query().Get("to"), status)
+		}
+	}))
+	defer server.Close()
+	for _, tt := range []struct {
+		sort   string
+		status int
+		to     string
+		want   string
+	}{
+		{"POST", 301, "/things/", "unknown"},
+		{"DELETE", 301, "/other", "unknown"},
+		{"POST", 302, "/things/", "unknown"},
+		{"POST+stream", 307, "/other", "unknown"}, // which the Client cannot follow
+		{"POST", 307, "/other", "ok"},
+		{"POST", 302, "/things/1", "ok"},
+		{"POST", 302, "/things", "ok"},
+		{"POST", 303, "/things/", "ok"},
+		{"GET", 301, "/things/", "ok"},
+	} {
+		for _, client := range []*http.Client{server.Client(), {Transport: &httpretry.Transport{Base: server.Client().Transport}}} {
+			address := fmt.Sprintf("%s/things?status=%d&to=%s", server.URL, tt.status, tt.to)
+			if _, err := waiter.Do(context.Background(), quick, call(client, tt.sort, address)); outcome(err) != tt.want {
+				t.Errorf("%+v: %v", tt, err)
+			}
 		}
 	}
 }
