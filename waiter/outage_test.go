@@ -128,7 +128,7 @@ func TestEventSaysWhatHappened(t *testing.T) {
 	const s = time.Second
 	hang := func(ctx context.Context) (int, error) { <-ctx.Done(); return 0, ctx.Err() }
 	fails := func(err error) func(context.Context) (int, error) { return answers(new(int), err) }
-	slowDown := &byResponseField{Response: &http.Response{StatusCode: 429, Header: http.Header{"Retry-After": {"2"}}}}
+	slowDown := &byResponseField{Response: &http.Response{StatusCode: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {"2"}}}}
 	tests := []struct {
 		reason string
 		policy waiter.Policy

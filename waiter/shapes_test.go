@@ -44,7 +44,7 @@ type (
 	}
 	byEmbedding struct {
 		*byField
-		error //nolint:unused // it gives the method
+		error
 	}
 	byGetter         int
 	byHTTPCode       int

@@ -17,7 +17,7 @@ func readAnswer(resp *http.Response, request *preview, check func(*http.Response
 		if resp.Body == http.NoBody || resp.StatusCode == http.StatusSwitchingProtocols {
 			return nil
 		}
-		resp = readingAhead(resp)
+		resp = readingAhead(resp) //nolint:bodyclose // it is returned
 		return resp.Body.(*readAhead).head()
 	})
 	code := view.StatusCode == http.StatusServiceUnavailable && errclass.ThrottlingCodeIn(head())

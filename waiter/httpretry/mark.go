@@ -28,7 +28,7 @@ func Mark(err error) error {
 	if err == nil || fromWait || !readable {
 		return err
 	}
-	marked, parts := markChain(err)
+	parts, marked := markChain(err)
 	if len(parts) == 0 {
 		return marked
 	}
@@ -37,7 +37,7 @@ func Mark(err error) error {
 	joined := []error{err}
 	for len(parts) > 0 {
 		part := parts[0]
-		marked, more := markChain(part)
+		more, marked := markChain(part)
 		if parts = append(parts[1:], more...); !errclass.Same(marked, part) {
 			joined = append(joined, marked)
 		}
@@ -50,7 +50,7 @@ func Mark(err error) error {
 
 // markChain marks err by what it shows down to a joined error. If that is nothing, it
 // returns the parts of the joined error too.
-func markChain(err error) (marked error, parts []error) {
+func markChain(err error) (parts []error, marked error) {
 	var client *url.Error
 	beneathMarks := err
 	errclass.Walk(err, func(link error) bool {
@@ -64,17 +64,17 @@ func markChain(err error) (marked error, parts []error) {
 		return len(parts) == 1 && client == nil
 	})
 	if client != nil { // any status beneath it is another request's, such as a login's
-		return markFailedDial(err, client), nil
+		return nil, markFailedDial(err, client)
 	}
 
 	marks, r := errclass.MarksOn(err), errclass.ReplyIn(beneathMarks, nil)
 	switch {
 	case r.Status == 0 && !marks.Any():
-		return err, parts
+		return parts, err
 	case marks.Has(errclass.NotFound):
-		return err, nil
+		return nil, err
 	case marks.Has(errclass.Ambiguous) || marks.Has(errclass.NotApplied):
-		return markRepeat(err, r.Answer), nil
+		return nil, markRepeat(err, r.Answer)
 	}
-	return markAnswer(err, r.Answer, hasDoubt(r.Request) || followsChange(r.Request)), nil
+	return nil, markAnswer(err, r.Answer, hasDoubt(r.Request) || followsChange(r.Request))
 }

@@ -52,7 +52,7 @@ func (t *trace) vouchedFor(ctx context.Context, err error) bool {
 // look into joined errors, where one part proves nothing about the rest.
 func inChain(err error, test func(error) bool) (found bool) {
 	errclass.Walk(err, func(err error) bool {
-		_, wraps := err.(interface{ Unwrap() error }) //nolint:errorlint // Walk unwraps
+		_, wraps := err.(interface{ Unwrap() error })
 		found = test(err)
 		return wraps && !found
 	})
