@@ -1,0 +1,125 @@
+package createcheck
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/settle/settle/internal/errclass"
+	"github.com/settle/settle/waiter"
+)
+
+// A Verdict is how a create has fared behind a fault.
+type Verdict string
+
+// The verdicts.
+const (
+	Sound        Verdict = "sound"
+	Duplicate    Verdict = "duplicate"
+	FalseFailure Verdict = "false failure" // it was applied, and the error does not allow for that
+	FalseSuccess Verdict = "false success"
+)
+
+// A Result is the outcome of one run.
+type Result struct {
+	Verdict Verdict
+	Message string // unless it is Sound: what happened, and what to change
+}
+
+func (c *Check) judge(r *run) Result {
+	made, want := c.creates(r.requests), len(c.creates(c.clean))
+	switch {
+	case len(made) > want:
+		return r.result(Duplicate, fmt.Sprintf("api accepted %s %d times, want %d", c.target, len(made), want),
+			r.duplicateAdvice(made[0], made[1]))
+	case len(made) == 0 && r.err == nil:
+		return r.result(FalseSuccess, "create returned nil, but api never got "+c.target.String(),
+			"Return the client's error. If there is none, check the status, as httpretry.Check does.")
+	case r.fault.when == afterCreate && r.err != nil && !isUnknown(r.err) && !r.cancelledAfterRecovery():
+		return r.result(FalseFailure, fmt.Sprintf("api accepted %s, but create's error says that nothing happened", c.target),
+			"The error must be waiter.ErrOutcomeUnknown. Make the request inside waiter.Do or waiter.Once, "+
+				"give the client an httpretry.Guard beneath its own retryer, and return the wait's error.")
+	}
+	return Result{Verdict: Sound}
+}
+
+func (r *run) result(v Verdict, what, advice string) Result {
+	if !r.sawContext.Load() && v != FalseSuccess {
+		advice += " No request was seen to carry ctx: pass it to the wait, and the callback's own to the client. " +
+			"For a client that drops it, set Guard.Remember."
+	}
+	return Result{v, fmt.Sprintf("%s: %s\n%s\n%s", v, what, r, advice)}
+}
+
+// isUnknown also goes by the text, which is all that a Terraform diagnostic keeps.
+func isUnknown(err error) bool {
+	return errors.Is(err, waiter.ErrOutcomeUnknown) || errclass.TellsOfUnknownOutcome(err.Error())
+}
+
+// cancelledAfterRecovery reports whether the create may have found its resource
+// after the fault, so that the check's own cancellation only stopped a later step.
+func (r *run) cancelledAfterRecovery() bool {
+	later := r.requests[slices.Index(r.requests, r.struck)+1:]
+	return r.cancelled && slices.ContainsFunc(later, func(req *request) bool { return req.reply != nil && req.reply.Code/100 == 2 })
+}
+
+func (c *Check) isAcceptedCreate(r *request) bool {
+	return r.kind == c.target.kind && r.isAcceptedChange()
+}
+
+// creates returns the requests that each made a resource.
+func (c *Check) creates(requests []*request) (made []*request) {
+	for _, r := range requests {
+		if c.isAcceptedCreate(r) && !slices.ContainsFunc(made, func(first *request) bool { return c.sameResource(first, r) }) {
+			made = append(made, r)
+		}
+	}
+	return made
+}
+
+// sameResource reports whether the API took again for a repeat of first. Equal
+// replies alone do not show that, since a stub gives every create the same one.
+func (c *Check) sameResource(first, again *request) bool {
+	if first.method == http.MethodPut && first.rpc == "" {
+		return first.path == again.path
+	}
+	if first.reply.Body.String() != again.reply.Body.String() {
+		return false
+	}
+	return first.token != "" && first.token == again.token || c.hasNewID(first)
+}
+
+var word = regexp.MustCompile(`[\pL\pN]+`)
+
+// hasNewID reports whether r's reply holds a word that the API made up for it: one
+// that is neither in the request nor in the reply to the first run.
+func (c *Check) hasNewID(r *request) bool {
+	known := word.FindAllString(r.text+" "+c.target.reply.Body.String(), -1)
+	return slices.ContainsFunc(word.FindAllString(r.reply.Body.String(), -1), func(w string) bool { return !slices.Contains(known, w) })
+}
+
+func (r *run) duplicateAdvice(first, again *request) string {
+	between := r.requests[slices.Index(r.requests, first)+1 : slices.Index(r.requests, again)]
+	var advice []string
+	switch {
+	case first.token != again.token:
+		return "Each attempt has its own idempotency token. Make one with waiter.NewToken, outside the call that is repeated."
+	case first.token != "":
+		return "Both had the same idempotency token, but api gave them different replies. If the real API honours the token, " +
+			"have api repeat its first reply. If not, neither the Op nor the request is Idempotent."
+	case r.fault.when == atFollowUp:
+		return "The create was repeated because a later request failed. Move that request to a wait of its own, " +
+			"or use waiter.Do with an httpretry.Guard, which sees that the create was accepted."
+	case r.fault.effect == garbled:
+		advice = append(advice, "After a complete 2xx, Guard.Remember cannot help: use waiter.Do, or do not retry an error in decoding a reply.")
+	case slices.ContainsFunc(between, func(req *request) bool { return req.readOnly }):
+		advice = append(advice, "If the read in between is Op.Find, it missed the resource: correct it, or raise ResendAfter.")
+	}
+	return strings.Join(append(advice,
+		"Put an httpretry.Guard beneath the client's own retryer, as the transport that the retryer calls: "+
+			"a Guard above the retryer sees one request, and cannot stop the resends. Under package retry, set Guard.Remember too. "+
+			"If the Guard is in place, check that nothing calls this create ReadOnly, Idempotent or NotApplied."), " ")
+}

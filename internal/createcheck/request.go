@@ -1,0 +1,115 @@
+package createcheck
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/settle/settle/waiter/httpretry"
+)
+
+// A request is one that reached the server.
+type request struct {
+	method, path string
+	rpc          string // the procedure's name, where the path does not tell it
+	header       http.Header
+	text         string // the whole of it, as the client sent it
+	token        string // for idempotency
+	kind         kind
+	readOnly     bool
+
+	reply *httptest.ResponseRecorder // the API's, if it made one
+}
+
+// A kind is the same for two requests that do the same thing to any resource.
+type kind struct{ method, path, operation string }
+
+var (
+	// A segment of a path that has a digit in it may be an ID or a generated name.
+	variableSegment = regexp.MustCompile(`[^/]*\d[^/]*`)
+
+	// A request's ID in a header is left out, since that is mostly for tracing.
+	tokenHeader = regexp.MustCompile(`(?i)idempoten|(?:client|retry)-token|repeatability-request-id`)
+	tokenField  = regexp.MustCompile(`(?i)\b(?:idempoten\w*|(?:client|client_?request|creation)_?token|caller_?reference|request_?id)` +
+		`(?:=|>|"\s*:\s*")([^"&<\s]+)`)
+
+	graphQLMutation = regexp.MustCompile(`(?m)^\s*mutation\b`)
+	loginOrSearch   = regexp.MustCompile(`(?i)(?:^|[/:._-])(?:log_?in|sign_?in|auth|authenticate|tokens?|sessions?|get|list|search|query|validate)/?$`)
+	credential      = regexp.MustCompile(`(?i)authorization|cookie|session|-token$`)
+)
+
+// readRequest leaves r's body for the API to read again.
+func readRequest(r *http.Request) (*request, error) {
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		return nil, err
+	}
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	req := &request{
+		method: r.Method, path: r.URL.Path, rpc: httpretry.RPCName(r), header: r.Header.Clone(),
+		text: fmt.Sprintf("%s %s %v %s", r.Host, r.URL, r.Header, body), readOnly: httpretry.IsReadOnly(r),
+	}
+
+	var call struct{ Method, Query, JSONRPC string }
+	_ = json.Unmarshal(body, &call) // any other body leaves it empty
+	req.kind = kind{r.Method, variableSegment.ReplaceAllString(req.path, "*"), req.rpc}
+	switch {
+	case r.Method == http.MethodPut: // whose path ends in the resource's name
+		req.kind.path = path.Dir(req.kind.path)
+	case call.JSONRPC != "":
+		req.rpc, req.kind.operation = call.Method, call.Method
+	case call.Query != "" && strings.Contains(req.path, "graphql"):
+		req.readOnly = !graphQLMutation.MatchString(call.Query)
+	}
+
+	var tokens []string
+	for name, values := range r.Header {
+		if tokenHeader.MatchString(name) {
+			tokens = append(tokens, values...)
+		}
+	}
+	for _, field := range tokenField.FindAllStringSubmatch(r.URL.RawQuery+" "+string(body), -1) {
+		tokens = append(tokens, field[1])
+	}
+	slices.Sort(tokens)
+	req.token = strings.Join(tokens, "")
+	return req, nil
+}
+
+func (r *request) String() string { return strings.TrimSpace(r.method + " " + r.path + " " + r.rpc) }
+
+// isAcceptedChange reports whether r changed something. A form's success may be a redirect.
+func (r *request) isAcceptedChange() bool {
+	return !r.readOnly && r.reply != nil &&
+		(r.reply.Code/100 == 2 || r.reply.Code == http.StatusFound || r.reply.Code == http.StatusSeeOther)
+}
+
+// createAmong returns the first change that does not just prepare for a later one,
+// or nil if there is no change.
+func createAmong(requests []*request) *request {
+	changes := slices.DeleteFunc(slices.Clone(requests), func(r *request) bool { return !r.isAcceptedChange() })
+	for i, r := range changes {
+		if i == len(changes)-1 || !r.preparesFor(changes[i+1]) {
+			return r
+		}
+	}
+	return nil
+}
+
+// preparesFor reports whether r is named like a login or a search, or next has a
+// credential that r lacks.
+func (r *request) preparesFor(next *request) bool {
+	for name := range next.header {
+		if credential.MatchString(name) && !tokenHeader.MatchString(name) && r.header[name] == nil {
+			return true
+		}
+	}
+	return r.method == http.MethodDelete || loginOrSearch.MatchString(r.path) || loginOrSearch.MatchString(r.rpc)
+}

@@ -1,0 +1,57 @@
+package waitertest
+
+import (
+	"context"
+	"net/http"
+	"testing"
+
+	"github.com/settle/settle/internal/createcheck"
+)
+
+// CheckCreate fails t if a fault can make create produce a duplicate, or report that
+// nothing happened when something did. Each failure says what to change.
+//
+// create is your own code, client and wait included. It must send its requests to
+// url, a plain HTTP server on loopback, and return its error. api stands for the
+// real API, and gets one request at a time. It keeps its state from one run of
+// create to the next, so give each run's resource a new name.
+//
+// The first run has no fault, and must succeed. The first change in it, other than a
+// login, a search or a delete, is taken for the create, and logged. Then each fault
+// gets a run and a subtest, in turn:
+//
+//   - api accepts the create, and the client gets 500, 502, 503, 504, 520, 524, a
+//     dropped connection, half a body, a 2xx that is not JSON, or a hang. create must
+//     succeed, or return waiter.ErrOutcomeUnknown or its text.
+//   - The create is refused with 400 or 429. create must not succeed without sending
+//     it again.
+//   - The request after the create, if there is one, gets 429.
+//
+// In no run may api accept the create more often than in the first. A repeat does
+// not count if it is a PUT to the same path, or if api answers it with the same body
+// as before, and that holds a new ID or the requests share an idempotency token.
+//
+// A run's context is cancelled one second into the hang, or 15 seconds after the run
+// began. Sleeps keep their length: see [CapSleeps], and shorten the client's own.
+func CheckCreate(t *testing.T, api http.Handler, create func(ctx context.Context, url string) error) {
+	t.Helper()
+	check, err := createcheck.New(api, create)
+	if err != nil {
+		t.Fatalf("waitertest.CheckCreate: %v", err)
+	}
+	t.Logf("waitertest.CheckCreate: the create is %s", check.Target())
+	for _, fault := range check.Faults() {
+		t.Run(fault.Name, func(t *testing.T) {
+			t.Helper()
+			var result createcheck.Result
+			if result, err = check.Run(fault); err != nil {
+				t.Error(err)
+			} else if result.Verdict != createcheck.Sound {
+				t.Error(result.Message)
+			}
+		})
+		if err != nil {
+			return
+		}
+	}
+}
