@@ -55,6 +55,7 @@
 //   - pending-target: a state is in both Pending and Target, while
 //     ContinuousTargetOccurence is above 1.
 //   - left-on-sdk: a use of the helpers could not be moved.
+//   - bad-ignore: a //settlefix:ignore comment has no reason, or nothing below it.
 //
 // A note costs only time:
 //

@@ -13,13 +13,17 @@ import (
 	"syscall"
 )
 
-const usage = `Usage: settlefix [-w] [packages]
+const usage = `Usage: settlefix [-w] [-json] [packages]
 
 Settlefix moves a Terraform provider from the plugin SDK's retry and waiter
 helpers to settle. It prints a diff and its findings, and writes nothing
 without -w. Packages are directories or import paths; the default is ./...
 
-  -w  write the changes, and print the commands to run next
+  -w     write the changes, and print the commands to run next
+  -json  print the findings and the diff as one JSON object
+
+To silence the findings in a statement or a function, put this line above it:
+  //settlefix:ignore the reason
 
 Exit status:
   0  nothing to change and no findings; with -w, the changes are written
@@ -52,9 +56,12 @@ func run(ctx context.Context, dir string, args []string, stdout, stderr io.Write
 	flags := flag.NewFlagSet("settlefix", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	write := flags.Bool("w", false, "")
+	asJSON := flags.Bool("json", false, "")
 	err := flags.Parse(args)
 	if errors.Is(err, flag.ErrHelp) {
-		fmt.Fprint(stdout, usage)
+		if _, err := io.WriteString(stdout, usage); err != nil {
+			return fail(stderr, err)
+		}
 		return exitOK
 	}
 	patterns := flags.Args()
@@ -72,18 +79,29 @@ func run(ctx context.Context, dir string, args []string, stdout, stderr io.Write
 	progress := newProgress(stderr)
 	m, err := migrate(ctx, dir, patterns, *write, progress.show)
 	progress.clear()
-	if err == nil && *write {
-		err = writeAll(m.changes)
-	}
 	if err != nil {
-		fmt.Fprintf(stderr, "settlefix: %v\n", err)
-		return exitFailed
+		return fail(stderr, err)
 	}
 
-	if !*write {
-		m.printDiff(stdout)
+	// The output comes before the changes, since a failure must leave the files as they were.
+	if *asJSON {
+		err = m.printJSON(stdout)
+	} else if !*write && len(m.changes) > 0 {
+		_, err = io.WriteString(stdout, m.diff())
 	}
-	m.printReport(stderr, *write)
+	if err != nil {
+		return fail(stderr, fmt.Errorf("standard output is incomplete: %w", err))
+	}
+	if *write {
+		if err := writeAll(m.changes); err != nil {
+			return fail(stderr, err)
+		}
+	}
+
+	if !*asJSON {
+		m.printFindings(stderr)
+	}
+	m.printSummary(stderr, *write)
 	switch {
 	case *write:
 		return exitOK
@@ -93,4 +111,9 @@ func run(ctx context.Context, dir string, args []string, stdout, stderr io.Write
 		return exitFindings
 	}
 	return exitOK
+}
+
+func fail(stderr io.Writer, err error) (status int) {
+	fmt.Fprintf(stderr, "settlefix: %v\n", err)
+	return exitFailed
 }

@@ -43,9 +43,7 @@ func TestGolden(t *testing.T) {
 			assertGolden(t, name+".golden", fmt.Sprintf("$ settlefix ./...\n%s\n$ settlefix -w ./...\n%s", dry, wet))
 
 			written := &migration{Workspace: &load.Workspace{Dir: dir}, changes: changesBetween(before, after)}
-			var diff strings.Builder
-			written.printDiff(&diff)
-			if d := cmp.Diff(dry.stdout, diff.String()); d != "" {
+			if d := cmp.Diff(dry.stdout, written.diff()); d != "" {
 				t.Errorf("-w did not write the diff that was shown (-shown +written):\n%s", d)
 			}
 

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"go/ast"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/settle/settle/retry/cmd/settlefix/internal/boundary"
 	"github.com/settle/settle/retry/cmd/settlefix/internal/checks"
+	"github.com/settle/settle/retry/cmd/settlefix/internal/finding"
 	"github.com/settle/settle/retry/cmd/settlefix/internal/load"
 	"github.com/settle/settle/retry/cmd/settlefix/internal/rewrite"
 )
@@ -19,7 +19,8 @@ type migration struct {
 	*load.Workspace
 	changes  []change
 	moved    int // uses of the helpers
-	findings []load.Note
+	findings []finding.Finding
+	ignored  int           // findings that comments silence
 	nested   []string      // modules that need a run of their own
 	lacking  []load.Module // modules that import settle after the changes, and do not have it
 }
@@ -73,18 +74,10 @@ func migrate(ctx context.Context, dir string, patterns []string, willWrite bool,
 	m.lacking = after.Lacking()
 
 	progress("looking for findings")
-	notes, err := checks.Run(p)
-	if err != nil {
-		return nil, err
+	var left []finding.Finding
+	for _, note := range slices.Concat(kept.Notes, p.Skipped) {
+		left = append(left, finding.Finding{Kind: finding.LeftOnSDK, Pos: note.Pos, Message: note.Message})
 	}
-	m.findings = slices.Compact(slices.SortedFunc(slices.Values(slices.Concat(notes, kept.Notes, p.Skipped)), compareNotes))
+	m.findings, m.ignored = checks.Run(p, left)
 	return m, ctx.Err()
-}
-
-func compareNotes(a, b load.Note) int {
-	return cmp.Or(
-		cmp.Compare(a.Pos.Filename, b.Pos.Filename),
-		cmp.Compare(a.Pos.Offset, b.Pos.Offset),
-		cmp.Compare(a.Message, b.Message),
-	)
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"go/version"
@@ -9,30 +8,27 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/rogpeppe/go-internal/diff"
-
+	"github.com/settle/settle/retry/cmd/settlefix/internal/finding"
 	"github.com/settle/settle/retry/cmd/settlefix/internal/sdk"
 )
 
-func (m *migration) printDiff(w io.Writer) {
-	for _, c := range m.changes {
-		name := m.Rel(c.path)
-		_, hunks, _ := bytes.Cut(diff.Diff("a/"+name, c.old, "b/"+name, c.new), []byte("\n")) // drop the "diff" line
-		fmt.Fprintf(w, "%s", hunks)
-	}
-}
-
-// printReport prints the findings, a summary, and what to do next.
-func (m *migration) printReport(w io.Writer, written bool) {
+// printFindings prints a line for each finding.
+func (m *migration) printFindings(w io.Writer) {
 	for _, f := range m.findings {
-		fmt.Fprintf(w, "%s:%d:%d: %s\n", m.Rel(f.Pos.Filename), f.Pos.Line, f.Pos.Column, f.Message)
+		fmt.Fprintf(w, "%s:%d:%d: %s [%s %s]\n", m.Rel(f.Pos.Filename), f.Pos.Line, f.Pos.Column, f.Message, f.Severity, f.Name)
 	}
 	if len(m.findings) > 0 {
 		fmt.Fprintln(w)
 	}
+}
 
+// printSummary prints what has moved, what to do next, and a count of the findings by name.
+func (m *migration) printSummary(w io.Writer, written bool) {
 	uses := count(m.moved, "use") + " in " + count(len(m.changes), "file")
 	findings := count(len(m.findings), "finding")
+	if m.ignored > 0 {
+		findings += fmt.Sprintf(", and %d ignored", m.ignored)
+	}
 	switch {
 	case len(m.changes) == 0:
 		fmt.Fprintf(w, "Nothing to move; %s.\n", findings)
@@ -45,6 +41,9 @@ func (m *migration) printReport(w io.Writer, written bool) {
 		if c.generated {
 			fmt.Fprintf(w, "%s is generated: change its generator too.\n", m.Rel(c.path))
 		}
+		if _, ok := m.patchName(c.path); !ok && !written {
+			fmt.Fprintf(w, "%s links to a file outside this directory, so the diff leaves it out; -w changes it.\n", m.Rel(c.path))
+		}
 	}
 	for _, dir := range m.nested {
 		fmt.Fprintf(w, "%s is another module: run settlefix there too.\n", m.Rel(dir))
@@ -52,6 +51,25 @@ func (m *migration) printReport(w io.Writer, written bool) {
 	if written || len(m.changes) == 0 {
 		m.printSteps(w)
 	}
+
+	if len(m.findings) > 0 {
+		fmt.Fprintln(w)
+	}
+	counts := m.counts()
+	for _, kind := range finding.Kinds {
+		if n := counts[kind.Name]; n > 0 {
+			fmt.Fprintf(w, "%5d  %-7s  %s\n", n, kind.Severity, kind.Name)
+		}
+	}
+}
+
+// counts returns the number of findings by name.
+func (m *migration) counts() map[string]int {
+	counts := map[string]int{}
+	for _, f := range m.findings {
+		counts[f.Name]++
+	}
+	return counts
 }
 
 // printSteps prints the commands that bring go.mod and vendor up to date.

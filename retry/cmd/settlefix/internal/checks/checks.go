@@ -1,33 +1,71 @@
-// Package checks holds the analyzers behind settlefix's findings. They know the
+// Package checks holds the checks behind settlefix's findings. They know the
 // helpers by type, in an SDK or in settle, so they say the same before and
 // after the migration.
 package checks
 
 import (
 	"fmt"
+	"go/ast"
+	"slices"
 
-	"golang.org/x/tools/go/analysis"
-	"golang.org/x/tools/go/analysis/checker"
+	"golang.org/x/tools/go/ast/inspector"
 
+	"github.com/settle/settle/retry/cmd/settlefix/internal/code"
+	"github.com/settle/settle/retry/cmd/settlefix/internal/finding"
 	"github.com/settle/settle/retry/cmd/settlefix/internal/load"
 )
 
-// Run returns the findings in the selected files of p. A file that is in
-// several builds gives its findings several times.
-func Run(p *load.Program) (notes []load.Note, err error) {
-	graph, err := checker.Analyze([]*analysis.Analyzer{Timeouts, Deadline, Contexts, Settings}, p.Packages, nil)
-	if err != nil {
-		return nil, err
-	}
-	for _, act := range graph.Roots {
-		if act.Err != nil {
-			return nil, fmt.Errorf("%s: %w", act, act.Err)
+// A checker collects the findings of a program.
+type checker struct {
+	loaded *load.Program
+	found  []finding.Finding
+}
+
+// A pass checks one file.
+type pass struct {
+	*checker
+	*code.File
+	root inspector.Cursor
+}
+
+// Run returns the findings in the selected files of p, the worst first, and
+// the number that comments silence. Others, found elsewhere, are sorted in.
+func Run(p *load.Program, others []finding.Finding) (found []finding.Finding, ignored int) {
+	c := &checker{loaded: p, found: others}
+	for _, f := range code.Index(p).Files {
+		if p.Selected(f.Path) {
+			(&pass{c, f, inspector.New([]*ast.File{f.Syntax}).Root()}).run()
 		}
-		for _, d := range act.Diagnostics {
-			if pos := p.Position(d.Pos); p.Selected(pos.Filename) {
-				notes = append(notes, load.Note{Pos: pos, Message: d.Message})
-			}
-		}
 	}
-	return notes, nil
+
+	ignores := finding.ReadIgnores(p)
+	found = finding.Sorted(c.found)
+	ignored = len(found)
+	found = slices.DeleteFunc(found, func(f finding.Finding) bool { return ignores.Cover(f.Pos) })
+	ignored -= len(found)
+	return finding.Sorted(append(oneRetryerEach(p, found), ignores.Bad...)), ignored
+}
+
+func (p *pass) run() {
+	p.checkTimeouts()
+	p.checkDeadlines()
+	p.checkContexts()
+	p.checkSettings()
+	if p.IsTest() { // what a test creates is no user's resource
+		return
+	}
+	for _, fn := range p.Frames() {
+		p.checkCreates(fn)
+		p.checkLateID(fn)
+		p.checkHiddenOutcome(fn)
+	}
+	for _, decl := range p.Syntax.Decls {
+		p.checkRetryers(decl)
+	}
+}
+
+func (c *checker) report(kind finding.Kind, n ast.Node, format string, args ...any) {
+	if pos := c.loaded.Position(n.Pos()); c.loaded.Selected(pos.Filename) {
+		c.found = append(c.found, finding.Finding{Kind: kind, Pos: pos, Message: fmt.Sprintf(format, args...)})
+	}
 }

@@ -5,69 +5,61 @@ import (
 	"go/ast"
 	"go/types"
 
-	"golang.org/x/tools/go/analysis"
-
+	"github.com/settle/settle/retry/cmd/settlefix/internal/code"
+	"github.com/settle/settle/retry/cmd/settlefix/internal/finding"
 	"github.com/settle/settle/retry/cmd/settlefix/internal/sdk"
 )
 
-// Contexts reports waits and callbacks that ignore the context in scope.
-var Contexts = &analysis.Analyzer{
-	Name:     "contexts",
-	Doc:      "report a wait or its callback that ignores the context in scope",
-	Requires: []*analysis.Analyzer{waitsAnalyzer},
-	Run:      runContexts,
-}
-
-func runContexts(pass *analysis.Pass) (any, error) {
-	w := waitsOf(pass)
+// checkContexts reports waits and callbacks that ignore the context in scope.
+func (p *pass) checkContexts() {
 	reported := map[ast.Node]bool{} // waits nest, and share callbacks
-	for _, call := range each[*ast.CallExpr](w.root) {
-		name := sdk.Name(w.callee(call))
-		if !sdk.IsWait(w.callee(call)) {
+	for _, call := range each[*ast.CallExpr](p.root) {
+		name := sdk.Name(p.Callee(call))
+		if !sdk.IsWait(p.Callee(call)) {
 			continue
 		}
-		switch ctx := w.contextAt(pass.Pkg, call); {
+		switch ctx := p.contextAt(call); {
 		case ctx == "":
 		case name == "Retry", name == "WaitForState":
-			pass.ReportRangef(call, "%s ignores %s, so the wait goes on after a cancellation; pass it to %[1]sContext", name, ctx)
-		case w.isBackground(call.Args[0]):
+			p.report(finding.IgnoredContext, call, "%s ignores %s, so the wait goes on after a cancellation; pass it to %[1]sContext", name, ctx)
+		case p.isBackground(call.Args[0]):
 			reported[call.Args[0]] = true
-			pass.ReportRangef(call.Args[0], "%s is given %s, so the wait goes on after a cancellation; pass %s", name, types.ExprString(call.Args[0]), ctx)
+			p.report(finding.IgnoredContext, call.Args[0], "%s is given %s, so the wait goes on after a cancellation; pass %s", name, types.ExprString(call.Args[0]), ctx)
 		}
 	}
-	for _, call := range each[*ast.CallExpr](w.root) {
-		if !w.isWait(call) {
+	for _, call := range each[*ast.CallExpr](p.root) {
+		if !returnsWaitError(p.File, call) {
 			continue
 		}
-		for _, body := range w.callbacks(call) {
-			for inner := range inside[*ast.CallExpr](body) {
-				if !w.isBackground(inner) || reported[inner] {
+		for _, fn := range p.callbacks(call) {
+			callback := &pass{checker: p.checker, File: fn.File}
+			for inner := range code.Inside[*ast.CallExpr](fn.Body) {
+				if !callback.isBackground(inner) || reported[inner] {
 					continue
 				}
-				if ctx := cmp.Or(w.contextAt(pass.Pkg, inner), w.contextAt(pass.Pkg, call)); ctx != "" {
+				if ctx := cmp.Or(callback.contextAt(inner), p.contextAt(call)); ctx != "" {
 					reported[inner] = true
-					pass.ReportRangef(inner, "a wait's callback uses %s, so a cancellation cannot stop it; "+
+					p.report(finding.IgnoredContext, inner, "a wait's callback uses %s, so a cancellation cannot stop it; "+
 						"give it %s, or context.WithoutCancel(%[2]s) for a change that must finish", types.ExprString(inner), ctx)
 				}
 			}
 		}
 	}
-	return nil, nil
 }
 
-func (c *code) isBackground(e ast.Expr) bool {
-	return is(c.callee(e), "context", "Background", "TODO")
+func (p *pass) isBackground(e ast.Expr) bool {
+	return code.Is(p.Callee(e), "context", "Background", "TODO")
 }
 
 // contextAt returns the name of a local context that is in scope at n, or "".
 // One that the function made from context.Background carries no caller's
 // cancellation, and does not count.
-func (c *code) contextAt(pkg *types.Package, n ast.Node) string {
-	inner := pkg.Scope().Innermost(n.Pos())
-	for scope := inner; scope != nil && scope != pkg.Scope(); scope = scope.Parent() {
+func (p *pass) contextAt(n ast.Node) string {
+	inner := p.Pkg.Scope().Innermost(n.Pos())
+	for scope := inner; scope != nil && scope != p.Pkg.Scope(); scope = scope.Parent() {
 		for _, name := range scope.Names() {
 			_, obj := inner.LookupParent(name, n.Pos())
-			if v, ok := obj.(*types.Var); ok && v.Parent() == scope && isType(v.Type(), "context", "Context") && !c.madeFromBackground(v) {
+			if v, ok := obj.(*types.Var); ok && v.Parent() == scope && code.IsType(v.Type(), "context", "Context") && !p.madeFromBackground(v) {
 				return name
 			}
 		}
@@ -75,14 +67,14 @@ func (c *code) contextAt(pkg *types.Package, n ast.Node) string {
 	return ""
 }
 
-func (c *code) madeFromBackground(v *types.Var) bool {
-	if v.Kind() == types.ParamVar || len(c.assigned[v]) == 0 {
+func (p *pass) madeFromBackground(v *types.Var) bool {
+	if v.Kind() == types.ParamVar || len(p.Assigned(v)) == 0 {
 		return false
 	}
-	for e := c.assigned[v][0].value; ; {
-		call, ok := c.valueOf(e).(*ast.CallExpr)
+	for e := p.Assigned(v)[0]; ; {
+		call, ok := p.ValueOf(e).(*ast.CallExpr)
 		if !ok || len(call.Args) == 0 {
-			return ok && c.isBackground(call)
+			return ok && p.isBackground(call)
 		}
 		e = call.Args[0] // the parent, in context.WithTimeout and its kin
 	}

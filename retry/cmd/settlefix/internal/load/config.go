@@ -86,7 +86,7 @@ func (w *Workspace) list(ctx context.Context, c config) (*listing, error) {
 	cfg := &packages.Config{
 		Context:    ctx,
 		Dir:        w.Dir,
-		Env:        append(os.Environ(), "GOOS="+c.goos, "GOARCH="+c.goarch, "CGO_ENABLED=0"),
+		Env:        slices.Concat(os.Environ(), w.env, []string{"GOOS=" + c.goos, "GOARCH=" + c.goarch, "CGO_ENABLED=0"}),
 		BuildFlags: append([]string{"-tags=" + c.tags}, w.flags...),
 		Mode:       packages.NeedName | packages.NeedFiles | packages.NeedImports | packages.NeedDeps | packages.NeedModule,
 	}

@@ -34,6 +34,7 @@ type Workspace struct {
 	patterns []pattern
 	host     config
 	flags    []string // for every go list
+	env      []string // likewise
 }
 
 // A pattern selects the packages in a directory, or in and below it.
@@ -94,7 +95,12 @@ func (w *Workspace) readEnv(ctx context.Context) error {
 		case name == "tags":
 			w.host.tags = value
 		case name == "mod" && value == "mod": // would let go list edit go.mod
-			w.flags = []string{"-mod=readonly"}
+			w.flags = append(w.flags, "-mod=readonly")
+		case name == "modfile":
+			// go/packages also runs the go command with modules off, which refuses
+			// this flag. That run gets the environment, but not the flags.
+			w.flags = append(w.flags, "-modfile="+value)
+			w.env = []string{"GOFLAGS=" + env["GOFLAGS"] + " -modfile="}
 		}
 	}
 	return nil

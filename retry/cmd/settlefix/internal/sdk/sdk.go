@@ -14,6 +14,12 @@ const (
 	V1     = Retry + "/sdkv1"
 )
 
+// The packages of settle that findings lead to.
+const (
+	Waiter    = Settle + "/waiter"
+	HTTPRetry = Waiter + "/httpretry"
+)
+
 // SettleGo is the go line of settle's go.mod, which a module that requires
 // settle must reach.
 const SettleGo = "1.23.0"

@@ -1,0 +1,109 @@
+package calls
+
+import (
+	"go/ast"
+	"slices"
+	"strings"
+
+	"github.com/settle/settle/retry/cmd/settlefix/internal/code"
+	"github.com/settle/settle/retry/cmd/settlefix/internal/sdk"
+)
+
+// maxChain bounds the helpers and wrappers between a function and a create.
+const maxChain = 10
+
+// A Site is a create, and one way to reach it.
+type Site struct {
+	Action
+	Chain code.Chain
+}
+
+// Inner returns the chains one call longer than chain: to each call in the function
+// that it ends by calling, or if that has no source, in the function that it is given.
+func Inner(chain code.Chain) (chains []code.Chain) {
+	call := chain.Last()
+	inner := call.Enter(call.Expr)
+	if sdk.IsWait(call.Callee(call.Expr)) {
+		inner = Callback(call)
+	}
+	for _, arg := range call.Expr.Args {
+		fn := call.At(arg)
+		if op, ok := fn.Field("Call"); ok { // of a waiter.Op
+			fn = op
+		}
+		if inner == nil && code.IsFunc(fn.TypeOf(fn.Expr)) {
+			inner = fn.Function()
+		}
+	}
+	if inner == nil || len(chain) == maxChain || slices.ContainsFunc(chain, func(c code.Call) bool { return c.Body == inner.Body }) {
+		return nil
+	}
+	for _, e := range code.Own[*ast.CallExpr](inner.Body) {
+		chains = append(chains, append(slices.Clip(chain), code.Call{Frame: inner, Expr: e}))
+	}
+	return chains
+}
+
+// Creates returns the creates that the last call of the chain makes, by itself
+// or through helpers.
+func Creates(chain code.Chain) (sites []Site) {
+	call := chain.Last()
+	a := ActionOf(call)
+	takesFunc := slices.ContainsFunc(call.Expr.Args, func(e ast.Expr) bool { return code.IsFunc(call.TypeOf(e)) })
+	if !takesFunc && isSettled(call, a) {
+		return nil
+	}
+
+	// A function that is told the action only sends it, unless it retries.
+	var inner []code.Chain
+	if a.Named == nil || a.Named == call.Expr || takesFunc || retries(call) {
+		inner = Inner(chain)
+	}
+	for _, next := range inner {
+		sites = append(sites, Creates(next)...)
+	}
+	if len(sites) > 0 || takesFunc && len(inner) > 0 {
+		return sites
+	}
+	// Far inside a client, every request may be a POST.
+	mayCreate := a.Verb == MayCreate && (!isPost(a) || code.Contains(chain[0].Declaration(chain[0].Expr), call.Expr))
+	if (a.Verb == Create || mayCreate && GivesID(chain)) && reachesAPI(call, a, inner) {
+		return []Site{{a, chain}}
+	}
+	return nil
+}
+
+// isSettled reports whether the action alone shows that a call creates nothing.
+// A helper that updates may well create a part.
+func isSettled(call code.Call, a Action) bool {
+	switch a.Verb {
+	case Read, Remove, Wait:
+		return true
+	case Put, Other:
+		return a.Named != nil && a.Named != call.Expr || repeatable.MatchString(a.Name)
+	}
+	return false
+}
+
+func isPost(a Action) bool { return strings.Contains(strings.ToUpper(a.Name), "POST") }
+
+// reachesAPI reports whether a function that is named like a create sends one.
+// Inner holds its own calls, among which no create was found.
+func reachesAPI(call code.Call, a Action, inner []code.Chain) bool {
+	helper := call.Enter(call.Expr)
+	if helper == nil || a.Named != call.Expr {
+		return true
+	}
+	var verbs []Verb
+	for _, next := range inner {
+		if a := ActionOf(next.Last()); isPost(a) {
+			return true
+		} else if a.Named != nil {
+			verbs = append(verbs, a.Verb)
+		}
+	}
+	// A client's function is taken at its word, unless all that it does is
+	// something else. A provider's own helper may only build a request.
+	client := ast.IsExported(helper.Name) && (helper.Recv != nil || helper.Pkg.Path() != call.Pkg.Path())
+	return client && !slices.Contains(verbs, Put) && (len(verbs) == 0 || slices.Contains(verbs, Other) || slices.Contains(verbs, MayCreate))
+}

@@ -1,0 +1,131 @@
+package flow
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"maps"
+	"slices"
+
+	"github.com/settle/settle/retry/cmd/settlefix/internal/code"
+	"github.com/settle/settle/retry/cmd/settlefix/internal/sdk"
+)
+
+// maxDepth bounds the helpers that are run inside each other.
+const maxDepth = 6
+
+// call returns the results of a call.
+func (w *walker) call(call *ast.CallExpr) []value {
+	if call == w.start {
+		return slices.Clone(w.given)
+	}
+	args := w.evalAll(call.Args, len(call.Args))
+	if w.Types[call.Fun].IsType() {
+		return args
+	}
+	callee := w.Callee(call)
+	switch name := sdk.Name(callee); {
+	case name == "RetryableError" && args[0].truth != no:
+		args[0].source |= fromRetryable
+		return []value{{truth: yes, source: args[0].source}}
+	case name == "RetryableError", name == "NonRetryableError": // nil is never retried, in any SDK
+		return args
+	case w.CalleeName(call) == "HasError" && w.Outcome.names.MatchString("HasError"): // diagnostics are filled in place
+		return []value{{truth: yes}}
+	}
+
+	operands, recv := call.Args, anything
+	if e := w.Receiver(call); e != nil {
+		recv = w.eval(e)
+		operands, args = append(slices.Clip(operands), e), append(args, recv)
+	}
+	var cause value // the error among the operands
+	for i, e := range operands {
+		if code.IsFailure(w.TypeOf(e)) {
+			cause = cause.or(args[i])
+		}
+	}
+	if helper := w.Enter(call); helper != nil && w.depth < maxDepth && w.decides(call, helper, cause, args) {
+		results := w.run(helper, args[:len(call.Args)], recv)
+		if len(results) == 1 && cause.is(fromReply) && code.IsBasic(w.TypeOf(call), types.IsInteger|types.IsString) {
+			return []value{madeOf(maybe, cause)} // its status or its code, even where the helper returns a default
+		}
+		return results
+	}
+	return w.guess(call, cause, args)
+}
+
+// decides reports whether a helper is worth running: it may judge the reply, or
+// list what to retry. One that can fail by itself is a call to the API.
+func (w *walker) decides(call *ast.CallExpr, helper *code.Frame, cause value, args []value) bool {
+	results := w.ResultsOf(call)
+	if cause.truth == no || cause.source != 0 || helper.Name == "" && len(results) < 2 ||
+		slices.ContainsFunc(results, func(t types.Type) bool { return code.TypeName(t) == "RetryError" }) {
+		return true
+	}
+	if slices.ContainsFunc(results, code.IsFailure) || len(results) != 1 {
+		return false
+	}
+	_, list := results[0].Underlying().(*types.Slice)
+	return list && len(call.Args) == 0 || madeOf(maybe, args...).is(fromReply) && code.IsBasic(results[0], types.IsBoolean)
+}
+
+// run returns the results of a helper whose source is known.
+func (w *walker) run(helper *code.Frame, args []value, recv value) []value {
+	inner := &walker{Run: w.Run, Frame: helper, depth: w.depth + 1, vars: maps.Clone(w.vars)}
+	params := helper.Vars(helper.Type.Params)
+	for i, param := range params {
+		switch {
+		case i == len(params)-1 && len(args) > len(params):
+			inner.vars[param] = madeOf(yes, args[i:]...)
+		case i < len(args):
+			inner.vars[param] = args[i]
+		}
+	}
+	for _, name := range helper.Vars(helper.Recv) {
+		inner.vars[name] = recv
+	}
+	for _, name := range helper.Vars(helper.Type.Results) {
+		inner.vars[name] = value{truth: no}
+	}
+	delete(inner.vars, nil)
+	inner.walk(inner.blocks()[0], 0)
+	return inner.exit.results
+}
+
+// guess returns the results of a function from its name and its types.
+func (w *walker) guess(call *ast.CallExpr, cause value, args []value) (results []value) {
+	all := madeOf(maybe, args...)
+	var target types.Type // of errors.As and its kin
+	for _, arg := range call.Args {
+		if addr, ok := arg.(*ast.UnaryExpr); ok && addr.Op == token.AND && w.Base(addr) != nil {
+			w.vars[w.Base(addr)], target = value{truth: maybe, source: all.source}, w.TypeOf(addr.X)
+		}
+	}
+	if generic, ok := call.Fun.(*ast.IndexExpr); ok && w.Types[generic.Index].IsType() {
+		target = w.TypeOf(generic.Index)
+	}
+
+	name, resultTypes := w.CalleeName(call), w.ResultsOf(call)
+	for _, t := range resultTypes {
+		v := all
+		switch isBool := code.IsBasic(t, types.IsBoolean); {
+		case isBool && cause.truth == no:
+			v = value{truth: no}
+		case isBool && target != nil:
+			v = value{truth: w.hasType(cause, target)}
+		case isBool:
+			v = value{truth: w.test(append(args, text(name))...)}
+		case code.IsFailure(t) && cause.truth != 0: // it wraps the error
+			v = madeOf(cause.truth, args...)
+		case name == "Errorf", name == "New" && len(resultTypes) == 1:
+			v = madeOf(yes, args...)
+		case code.IsFailure(t), name == "len":
+			v = anything
+		case slices.ContainsFunc(resultTypes, code.IsFailure) && name != "Compile" && !(w.Outcome.failed && v.is(fromReply)): // a later request, with its own reply
+			v = anything
+		}
+		results = append(results, v)
+	}
+	return results
+}
