@@ -111,7 +111,7 @@ func passedAction(call code.Call, callee types.Object) (a Action) {
 	if a = firstAction(texts); a.Verb != Other || !dispatcher.MatchString(callee.Name()) {
 		return a
 	}
-	for _, s := range settingsOf(call) {
+	for _, s := range settingsOf(call, nil) {
 		if actionName.MatchString(s.name) {
 			texts = append(texts, s.value)
 		}

@@ -18,10 +18,11 @@ type setting struct {
 type request struct {
 	settings []setting
 	seen     map[ast.Node]bool
+	repeated []ast.Node // code that runs for each attempt, so that what follows the call also precedes it
 }
 
-func settingsOf(call code.Call) []setting {
-	r := &request{seen: map[ast.Node]bool{}}
+func settingsOf(call code.Call, repeated []ast.Node) []setting {
+	r := &request{seen: map[ast.Node]bool{}, repeated: repeated}
 	r.add(call.At(call.Expr))
 	return r.settings
 }
@@ -78,11 +79,17 @@ func (r *request) addChanges(o code.Operand, use *ast.Ident) {
 	if last := o.LastAssigned(use); last != nil {
 		from = last.End()
 	}
+	to := use.Pos()
+	for _, n := range r.repeated {
+		if code.Contains(n, use) && from < n.Pos() {
+			to = max(to, n.End())
+		}
+	}
 	ast.Inspect(o.Declaration(use), func(n ast.Node) bool {
-		if n == nil || n.End() < from || n.Pos() > use.Pos() {
+		if n == nil || n.End() < from || n.Pos() > to {
 			return false
 		}
-		if _, isStmt := n.(ast.Stmt); isStmt && from <= n.Pos() && n.End() <= use.Pos() {
+		if _, isStmt := n.(ast.Stmt); isStmt && from <= n.Pos() && n.End() <= to {
 			r.addChange(o.Frame, n, v)
 		}
 		return true

@@ -80,7 +80,10 @@ func isSettled(call code.Call, a Action) bool {
 	case Read, Remove, Wait:
 		return true
 	case Put, Other:
-		return a.Named != nil && a.Named != call.Expr || repeatable.MatchString(a.Name)
+		if a.Named == nil { // it cannot fail
+			return VerbOf(call.CalleeName(call.Expr)) == Read
+		}
+		return a.Named != call.Expr || repeatable.MatchString(a.Name)
 	}
 	return false
 }

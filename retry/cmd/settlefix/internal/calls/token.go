@@ -27,7 +27,7 @@ var (
 // one of the repeated nodes runs again for each attempt.
 func TokenOf(chain code.Chain, repeated []ast.Node) Token {
 	token := NoToken
-	for _, s := range settingsOf(chain.Last()) {
+	for _, s := range settingsOf(chain.Last(), repeated) {
 		value := s.value.Resolve()
 		empty := value.Types[value.Expr].IsNil() || value.Types[value.Expr].Value != nil && value.TextOf(value.Expr) == ""
 		switch {

@@ -41,7 +41,10 @@ func Callback(wait code.Call) *code.Frame {
 		}
 		return nil
 	}
-	return wait.At(wait.Expr.Args[len(wait.Expr.Args)-1]).Function()
+	if n := len(wait.Expr.Args); n > 0 {
+		return wait.At(wait.Expr.Args[n-1]).Function()
+	}
+	return nil
 }
 
 // retries reports whether the helper behind a call may repeat a request, in a wait or in a loop.

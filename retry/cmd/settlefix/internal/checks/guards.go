@@ -24,10 +24,11 @@ func looksFirst(chain code.Chain, step int) bool {
 }
 
 // acceptsExisting reports whether an attempt counts "already exists" as success,
-// though not every error. That shows that the API refuses a second create.
+// unlike other errors. That shows that the API refuses a second create.
 func acceptsExisting(chain code.Chain, step int) bool {
 	attempt := chain[min(step+1, len(chain)-1):]
-	return flow.Run{Outcome: flow.Exists}.From(attempt).Accepted && !flow.Run{Outcome: flow.Failure}.From(attempt).Accepted
+	anyway := flow.Run{Outcome: flow.Failure}.From(attempt).Succeeded
+	return slices.ContainsFunc(flow.Run{Outcome: flow.Exists}.From(attempt).Succeeded, func(ret *ast.ReturnStmt) bool { return !slices.Contains(anyway, ret) })
 }
 
 // underWaiter reports whether package waiter makes the create. It turns a fault

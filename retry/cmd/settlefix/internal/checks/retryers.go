@@ -40,11 +40,13 @@ func (p *pass) checkRetryers(decl ast.Decl) {
 		case *ast.CallExpr:
 			if p.setsRetryer(n) {
 				note(n, n.Args[:min(1, len(n.Args))]...)
+			} else if p.isRetryingTransport(p.TypeOf(n)) {
+				note(n)
 			} else if p.hasDefaultRetryer(n) {
 				byDefault = append(byDefault, n)
 			}
 		case *ast.CompositeLit:
-			if p.isRetryingTransport(p.TypeOf(n)) {
+			if p.isRetryingTransport(p.TypeOf(n)) && !p.constructs(decl, p.TypeOf(n)) {
 				note(n)
 			}
 			for name, value := range p.Fields(n) {
@@ -53,7 +55,7 @@ func (p *pass) checkRetryers(decl ast.Decl) {
 				}
 			}
 		case *ast.AssignStmt:
-			if sel, ok := n.Lhs[0].(*ast.SelectorExpr); ok && p.isRetryField(p.TypeOf(sel.X), sel.Sel.Name) {
+			if sel, ok := n.Lhs[0].(*ast.SelectorExpr); ok && (p.isRetryField(p.TypeOf(sel.X), sel.Sel.Name) || p.Base(sel) != nil && p.isRetryField(p.Base(sel).Type(), sel.Sel.Name)) {
 				note(n, n.Rhs[0])
 			}
 		}
@@ -69,6 +71,12 @@ func (p *pass) checkRetryers(decl ast.Decl) {
 	for _, n := range byDefault {
 		p.report(finding.UnguardedRetryer, n, "%s", "this client has a retryer by default"+harm)
 	}
+}
+
+// constructs reports whether decl is a function that returns a t. Its callers build the client.
+func (p *pass) constructs(decl ast.Decl, t types.Type) bool {
+	fn, ok := decl.(*ast.FuncDecl)
+	return ok && fn.Type.Results.NumFields() == 1 && code.TypeObject(p.TypeOf(fn.Type.Results.List[0].Type)) == code.TypeObject(t)
 }
 
 const givenRetryer = "this gives a client a retryer of its own"
@@ -148,8 +156,11 @@ func (p *pass) turnsOff(e ast.Expr) bool {
 // isRetryingTransport reports whether t is an http.RoundTripper that is named for
 // retrying, unless the only status that its RoundTrip mentions is 429.
 func (p *pass) isRetryingTransport(t types.Type) bool {
+	if !strings.Contains(strings.ToLower(code.TypeName(t)), "retry") {
+		return false
+	}
 	method, _, _ := types.LookupFieldOrMethod(t, true, nil, "RoundTrip")
-	if method == nil || !strings.Contains(strings.ToLower(code.TypeName(t)), "retry") {
+	if method == nil {
 		return false
 	}
 	// The loader keeps no syntax for most dependencies.

@@ -19,34 +19,34 @@ func (w *walker) call(call *ast.CallExpr) []value {
 	if call == w.start {
 		return slices.Clone(w.given)
 	}
-	args := w.evalAll(call.Args, len(call.Args))
+	var argTypes []types.Type // one argument may have several values
+	for _, arg := range call.Args {
+		argTypes = append(argTypes, w.ResultsOf(arg)...)
+	}
+	args := w.evalAll(call.Args, len(argTypes))
 	if w.Types[call.Fun].IsType() {
 		return args
 	}
-	callee := w.Callee(call)
-	switch name := sdk.Name(callee); {
-	case name == "RetryableError" && args[0].truth != no:
-		args[0].source |= fromRetryable
-		return []value{{truth: yes, source: args[0].source}}
-	case name == "RetryableError", name == "NonRetryableError": // nil is never retried, in any SDK
-		return args
+	switch name := sdk.Name(w.Callee(call)); {
+	case name == "RetryableError", name == "NonRetryableError":
+		return []value{args[0].flagged(truthOf(name == "RetryableError" && args[0].truth != no))} // no SDK retries a nil
 	case w.CalleeName(call) == "HasError" && w.Outcome.names.MatchString("HasError"): // diagnostics are filled in place
 		return []value{{truth: yes}}
 	}
 
-	operands, recv := call.Args, anything
+	passed, recv := args, anything
 	if e := w.Receiver(call); e != nil {
 		recv = w.eval(e)
-		operands, args = append(slices.Clip(operands), e), append(args, recv)
+		args, argTypes = append(slices.Clip(args), recv), append(argTypes, w.TypeOf(e))
 	}
 	var cause value // the error among the operands
-	for i, e := range operands {
-		if code.IsFailure(w.TypeOf(e)) {
+	for i, t := range argTypes {
+		if code.IsFailure(t) {
 			cause = cause.or(args[i])
 		}
 	}
 	if helper := w.Enter(call); helper != nil && w.depth < maxDepth && w.decides(call, helper, cause, args) {
-		results := w.run(helper, args[:len(call.Args)], recv)
+		results := w.run(helper, passed, recv)
 		if len(results) == 1 && cause.is(fromReply) && code.IsBasic(w.TypeOf(call), types.IsInteger|types.IsString) {
 			return []value{madeOf(maybe, cause)} // its status or its code, even where the helper returns a default
 		}

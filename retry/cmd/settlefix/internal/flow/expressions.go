@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"strings"
 
 	"github.com/settle/settle/retry/cmd/settlefix/internal/code"
 )
@@ -77,13 +78,29 @@ func (w *walker) eval(e ast.Expr) value {
 		}
 		return madeOf(maybe, w.eval(e.X))
 	case *ast.CompositeLit:
-		v := madeOf(yes, w.evalAll(e.Elts, len(e.Elts))...)
-		if flag := w.Fields(e)["Retryable"]; flag != nil && code.TypeName(w.TypeOf(e)) == "RetryError" && w.eval(flag).truth&yes != 0 {
-			v.source |= fromRetryable
-		}
-		return v
+		return w.literal(e)
 	}
 	return anything
+}
+
+// isRetryFlag reports whether a field is like RetryError's Retryable. Providers have types of their own with one.
+func isRetryFlag(field types.Object) bool {
+	return code.IsBasic(field.Type(), types.IsBoolean) && strings.HasSuffix(strings.ToLower(field.Name()), "retryable")
+}
+
+func (w *walker) literal(e *ast.CompositeLit) value {
+	v := madeOf(yes, w.evalAll(e.Elts, len(e.Elts))...)
+	if s := code.StructOf(w.TypeOf(e)); s != nil {
+		for field := range s.Fields() {
+			if isRetryFlag(field) {
+				if flag := w.Fields(e)[field.Name()]; flag != nil {
+					return v.flagged(w.eval(flag).truth)
+				}
+				return v.flagged(no)
+			}
+		}
+	}
+	return v
 }
 
 func (w *walker) constant(e ast.Expr, c constant.Value) value {
@@ -149,6 +166,8 @@ func (w *walker) field(e *ast.SelectorExpr) value {
 			return madeOf(maybe, w.constantsOf(origin))
 		}
 		return anything
+	case x.is(fromRetryable|fromFinal) && isRetryFlag(w.Named(e)):
+		return value{truth: x.retryable()}
 	case x.is(fromReply) && code.IsBasic(w.TypeOf(e), types.IsBoolean):
 		return value{truth: w.test(x, text(e.Sel.Name))}
 	case x.is(fromReply) && code.IsFailure(w.TypeOf(e)):

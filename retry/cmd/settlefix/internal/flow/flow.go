@@ -25,10 +25,10 @@ type Run struct {
 
 // A Result is what may happen afterwards, in the functions of the chain.
 type Result struct {
-	Retried  int                    // the index in the chain of a wait that calls its callback again, or -1
-	Reached  map[*ast.CallExpr]bool // the calls that run; one of the chain only if a loop comes back to it
-	Accepted bool                   // one of the functions is sure to return no error
-	Marked   []*ast.ReturnStmt      // those that return a marked variable without the call's own error
+	Retried   int                    // the index in the chain of a wait that calls its callback again, or -1
+	Reached   map[*ast.CallExpr]bool // the calls that run; one of the chain only if a loop comes back to it
+	Succeeded []*ast.ReturnStmt      // those that return a nil error
+	Marked    []*ast.ReturnStmt      // those that return a marked variable without the call's own error
 }
 
 // From follows the last call of the chain out through each of its callers.
@@ -50,7 +50,6 @@ func (r Run) From(chain code.Chain) *Result {
 		if returned = w.after(call.Expr, returned); returned.vars == nil {
 			break
 		}
-		result.Accepted = result.Accepted || w.succeeds()
 	}
 	return result
 }
@@ -71,13 +70,6 @@ func (r Run) reply(call code.Call) (results []value) {
 		results = append(results, v)
 	}
 	return results
-}
-
-// succeeds reports whether the function, once walked, can fail but has not.
-func (w *walker) succeeds() bool {
-	results := w.exit.results
-	return len(results) > 0 && results[len(results)-1].truth == no &&
-		code.IsFailure(w.TypeOf(w.Type.Results.List[len(w.Type.Results.List)-1].Type))
 }
 
 // goesOn reports whether a wait may call its callback again after these results.

@@ -167,8 +167,13 @@ func (w *walker) leave(ret *ast.ReturnStmt) {
 			results[i] = w.variable(name)
 		}
 	}
-	if len(results) > 0 && results[len(results)-1].is(fromMarked) && w.result != nil && !slices.Contains(w.result.Marked, ret) {
-		w.result.Marked = append(w.result.Marked, ret)
+	if n := len(results); n > 0 && w.result != nil {
+		if results[n-1].is(fromMarked) {
+			w.result.Marked = append(w.result.Marked, ret)
+		}
+		if fields := w.Type.Results.List; results[n-1].truth == no && code.IsFailure(w.TypeOf(fields[len(fields)-1].Type)) {
+			w.result.Succeeded = append(w.result.Succeeded, ret)
+		}
 	}
 	for i, earlier := range w.exit.results {
 		results[i] = results[i].or(earlier)

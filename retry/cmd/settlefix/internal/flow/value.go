@@ -30,7 +30,8 @@ type source uint8
 
 const (
 	fromReply     source = 1 << iota // the results of the call that the run starts at
-	fromRetryable                    // RetryableError
+	fromRetryable                    // RetryableError, or a literal with such a flag set
+	fromFinal                        // NonRetryableError, or a literal with that flag clear
 	fromMarked                       // a variable in Run.Marked
 )
 
@@ -44,6 +45,26 @@ type value struct {
 var anything = value{truth: maybe}
 
 func (v value) is(s source) bool { return v.source&s != 0 }
+
+// flagged returns v as an error that says whether it is retryable.
+func (v value) flagged(retryable truth) value {
+	v.source &^= fromRetryable | fromFinal
+	if retryable&yes != 0 {
+		v.source |= fromRetryable
+	}
+	if retryable&no != 0 {
+		v.source |= fromFinal
+	}
+	return v
+}
+
+// retryable returns what v was flagged with.
+func (v value) retryable() truth {
+	if v.is(fromRetryable) && v.is(fromFinal) {
+		return maybe
+	}
+	return truthOf(v.is(fromRetryable))
+}
 
 // or returns the value of an expression that is v on some paths and w on others.
 func (v value) or(w value) value {
