@@ -11,6 +11,10 @@
 // commands to run next go to standard error. The module need not require settle
 // yet, and settlefix never edits go.mod or vendor.
 //
+// Settlefix needs Go 1.25, though the code that it migrates needs only 1.23. It is
+// a module with tags of its own, such as retry/cmd/settlefix/v1.2.3, so its
+// version need not be the library's.
+//
 // # What moves
 //
 // Uses of helper/retry and helper/resource in SDK v2, and of helper/resource in
@@ -26,8 +30,12 @@
 //
 // # Findings
 //
-// Each finding has a name, which later releases keep, and a severity. They are
-// the same before and after the migration.
+// Findings are the same before and after the migration. Each ends in its severity
+// and its name, which later releases keep:
+//
+//	team.go:81:22: Teams.Create is retried after a 5xx or a lost reply, … [error repeated-create]
+//
+// The worst come first, in the order below, and a count by name ends the report.
 //
 // An error can create a resource twice:
 //
@@ -62,6 +70,47 @@
 //   - ignored-interval: a PollInterval is so long that it is ignored.
 //   - ignored-context: a wait or its callback ignores the context in scope.
 //
+// Put a Guard beneath the client first, and then move the creates to waiter.Once:
+// steps 2 and 3 of MIGRATION.md. There is one unguarded-retryer for a module,
+// however many clients it builds, and any Guard outside its tests ends it.
+//
+// # What counts as a create
+//
+// A create is known by its verb (Create, Allocate, Launch and so on), in the name
+// of a function or of an action that is passed as a string. Add, Import, a bare
+// POST and their like count if the reply holds the ID that is saved. Settlefix
+// follows the create's error through the module's helpers and wrappers, in any
+// package, to see whether a 500, 502, 503, 504 or a lost reply leads to another
+// attempt, by a wait or by a for loop.
+//
+// It is silent about a create in a test file, and about one that sends the same
+// idempotency token each time, is retried only on refusals, is looked up first, or
+// takes "already exists" for success. It cannot know whether the API refuses a
+// duplicate by itself. It does not follow an interface's methods, or read other
+// modules: their predicates count as tests for a refusal, unless a name or an
+// argument says otherwise.
+//
+// # Ignoring a finding
+//
+// A comment directly above a statement or a function, or at the end of its first
+// line, silences the findings inside it. It must give a reason:
+//
+//	//settlefix:ignore the API refuses a second team with this name
+//
+// Ignored findings are counted in the summary, and do not affect the exit status.
+//
+// # JSON
+//
+// With -json, standard output is one object, and only the summary and the next
+// commands go to standard error. Later releases may add fields.
+//
+//	findings  a list, the worst first: name, severity, file, line, column, message
+//	counts    the number of findings by name
+//	ignored   the number of findings that comments silence
+//	uses      the number of uses that move
+//	files     the files that change
+//	diff      the changes, for git apply
+//
 // # Exit status
 //
 //	0  nothing to change and no findings; with -w, the changes are written
@@ -69,6 +118,9 @@
 //	2  bad usage
 //	3  there are changes to make
 //	4  nothing to change, but there are findings
+//
+// A finding of any severity gives status 4, and a new release may find more. In CI,
+// pin the version, or use -json to choose which findings fail the build.
 //
 // The go run command turns every status but 0 into 1. To tell them apart in CI,
 // use go install.

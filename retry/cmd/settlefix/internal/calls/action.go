@@ -45,8 +45,10 @@ func ActionOf(call code.Call) Action {
 		}
 	case callee.Name() == "New" && call.Receiver(call.Expr) != nil && takesContext(call):
 		a.Verb = Create // client.Zones.New(ctx, …)
-	case strings.HasPrefix(strings.ToLower(callee.Name()), "new"), a.Verb == Create && notRemote.MatchString(callee.Name()) && !takesContext(call):
+	case strings.HasPrefix(strings.ToLower(callee.Name()), "new"):
 		a.Verb = Read
+	case a.Verb == Create && notRemote.MatchString(callee.Name()) && (call.Receiver(call.Expr) == nil || call.Program.Owns(callee)):
+		a.Verb = Other // config.CreateClient(), unlike api.CreateOAuthClient(…)
 	}
 	if a.Verb == Other || a.Verb == MayCreate && dispatcher.MatchString(callee.Name()) {
 		if passed := passedAction(call, callee); passed.Named != nil {
@@ -119,6 +121,7 @@ func passedAction(call code.Call, callee types.Object) (a Action) {
 	return firstAction(texts)
 }
 
+// firstAction returns the action that the strings name.
 func firstAction(texts []code.Operand) (a Action) {
 	for _, o := range texts {
 		o = o.Resolve()

@@ -62,7 +62,7 @@ func Creates(chain code.Chain) (sites []Site) {
 	for _, next := range inner {
 		sites = append(sites, Creates(next)...)
 	}
-	if len(sites) > 0 || takesFunc && len(inner) > 0 {
+	if len(sites) > 0 || takesFunc && a.Named != call.Expr { // beside a function, a string is only a label
 		return sites
 	}
 	// Far inside a client, every request may be a POST.
@@ -88,7 +88,9 @@ func isSettled(call code.Call, a Action) bool {
 	return false
 }
 
-func isPost(a Action) bool { return strings.Contains(strings.ToUpper(a.Name), "POST") }
+func isPost(a Action) bool {
+	return slices.ContainsFunc(word.FindAllString(a.Name, -1), func(w string) bool { return strings.EqualFold(w, "POST") })
+}
 
 // reachesAPI reports whether a function that is named like a create sends one.
 // Inner holds its own calls, among which no create was found.

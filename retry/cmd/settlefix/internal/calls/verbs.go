@@ -45,7 +45,7 @@ var (
 	variant    = regexp.MustCompile(`(With)?(Context|Response|Options|V\d+)+$`)
 	repeatable = regexp.MustCompile(`(?i:create)_?(Or[A-Z]|or_|(?i:tags)$)|OrCreate|If(Not|Absent|Missing)`)
 	undoes     = regexp.MustCompile(`(?i)^(roll.?back|tear.?down)`)
-	instances  = regexp.MustCompile(`^Run(\w*Instances?|Task)$`)
+	instances  = regexp.MustCompile(`^Run(\w*Instances|Task)$`)
 )
 
 // VerbOf returns the verb of a name such as CreateVolume, VolumeCreate or create_volume.

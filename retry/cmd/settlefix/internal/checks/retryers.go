@@ -3,8 +3,6 @@ package checks
 import (
 	"go/ast"
 	"go/constant"
-	"go/parser"
-	"go/token"
 	"go/types"
 	"regexp"
 	"slices"
@@ -12,7 +10,6 @@ import (
 
 	"github.com/settle/settle/retry/cmd/settlefix/internal/code"
 	"github.com/settle/settle/retry/cmd/settlefix/internal/finding"
-	"github.com/settle/settle/retry/cmd/settlefix/internal/sdk"
 )
 
 var (
@@ -22,6 +19,9 @@ var (
 	clientField  = regexp.MustCompile(`(?i)^(http.?client|transport|base.?url|user.?agent|credentials)$|endpoint$`)
 	genericRetry = regexp.MustCompile(`^(backoff|retry|wait|retrypolicy)$`)
 )
+
+// givenRetryer starts the message about a retryer that was asked for.
+const givenRetryer = "this gives a client a retryer of its own"
 
 // checkRetryers reports each place in decl where a client is given a retryer, or
 // is built with the one that it has by default.
@@ -38,11 +38,12 @@ func (p *pass) checkRetryers(decl ast.Decl) {
 	for n := range ast.Preorder(decl) {
 		switch n := n.(type) {
 		case *ast.CallExpr:
-			if p.setsRetryer(n) {
+			switch {
+			case p.setsRetryer(n):
 				note(n, n.Args[:min(1, len(n.Args))]...)
-			} else if p.isRetryingTransport(p.TypeOf(n)) {
+			case p.isRetryingTransport(p.TypeOf(n)):
 				note(n)
-			} else if p.hasDefaultRetryer(n) {
+			case p.hasDefaultRetryer(n):
 				byDefault = append(byDefault, n)
 			}
 		case *ast.CompositeLit:
@@ -55,7 +56,7 @@ func (p *pass) checkRetryers(decl ast.Decl) {
 				}
 			}
 		case *ast.AssignStmt:
-			if sel, ok := n.Lhs[0].(*ast.SelectorExpr); ok && (p.isRetryField(p.TypeOf(sel.X), sel.Sel.Name) || p.Base(sel) != nil && p.isRetryField(p.Base(sel).Type(), sel.Sel.Name)) {
+			if sel, ok := n.Lhs[0].(*ast.SelectorExpr); ok && p.selectsRetryField(sel) {
 				note(n, n.Rhs[0])
 			}
 		}
@@ -73,17 +74,9 @@ func (p *pass) checkRetryers(decl ast.Decl) {
 	}
 }
 
-// constructs reports whether decl is a function that returns a t. Its callers build the client.
-func (p *pass) constructs(decl ast.Decl, t types.Type) bool {
-	fn, ok := decl.(*ast.FuncDecl)
-	return ok && fn.Type.Results.NumFields() == 1 && code.TypeObject(p.TypeOf(fn.Type.Results.List[0].Type)) == code.TypeObject(t)
-}
-
-const givenRetryer = "this gives a client a retryer of its own"
-
 // isClientCode reports whether obj may belong to an API's client.
 func (p *pass) isClientCode(obj types.Object) bool {
-	return !p.Program.IsPlumbing(obj) && !strings.HasPrefix(code.PathOf(obj), sdk.Settle) && obj.Pkg().Path() != p.Pkg.Path()
+	return !p.Program.IsPlumbing(obj) && obj.Pkg().Path() != p.Pkg.Path()
 }
 
 // setsRetryer reports whether call is an option such as WithRetries, or builds a client that is made to retry.
@@ -92,8 +85,8 @@ func (p *pass) setsRetryer(call *ast.CallExpr) bool {
 	if !ok || !p.isClientCode(callee) || genericRetry.MatchString(callee.Pkg().Name()) {
 		return false
 	}
-	result := code.TypeName(p.TypeOf(call))
-	if results := p.ResultsOf(call); len(results) > 1 {
+	var result string
+	if results := p.ResultsOf(call); len(results) > 0 {
 		result = code.TypeName(results[0])
 	}
 	if strings.HasPrefix(callee.Name(), "New") {
@@ -125,6 +118,12 @@ func (p *pass) hasDefaultRetryer(call *ast.CallExpr) bool {
 	return false
 }
 
+// selectsRetryField is isRetryField for config.MaxRetries, and for config.Retry.MaxRetries.
+func (p *pass) selectsRetryField(sel *ast.SelectorExpr) bool {
+	return p.isRetryField(p.TypeOf(sel.X), sel.Sel.Name) || p.Base(sel) != nil && p.isRetryField(p.Base(sel).Type(), sel.Sel.Name)
+}
+
+// isRetryField reports whether a field of owner sets a client's retries.
 func (p *pass) isRetryField(owner types.Type, name string) bool {
 	return retryField.MatchString(name) && p.isClientCode(code.TypeObject(owner)) && configuresClient(owner)
 }
@@ -152,32 +151,3 @@ func (p *pass) turnsOff(e ast.Expr) bool {
 		return strings.HasPrefix(id.Name, "Nop") || strings.HasPrefix(id.Name, "NoOp") || strings.HasPrefix(id.Name, "NoRetry")
 	})
 }
-
-// isRetryingTransport reports whether t is an http.RoundTripper that is named for
-// retrying, unless the only status that its RoundTrip mentions is 429.
-func (p *pass) isRetryingTransport(t types.Type) bool {
-	if !strings.Contains(strings.ToLower(code.TypeName(t)), "retry") {
-		return false
-	}
-	method, _, _ := types.LookupFieldOrMethod(t, true, nil, "RoundTrip")
-	if method == nil {
-		return false
-	}
-	// The loader keeps no syntax for most dependencies.
-	file, err := parser.ParseFile(token.NewFileSet(), p.loaded.Position(method.Pos()).Filename, nil, parser.SkipObjectResolution)
-	if err != nil {
-		return true
-	}
-	throttling, faults := false, false
-	for e := range code.Inside[ast.Expr](file) {
-		switch e.(type) {
-		case *ast.BasicLit, *ast.Ident:
-			text := types.ExprString(e)
-			throttling = throttling || text == "429" || text == "StatusTooManyRequests"
-			faults = faults || faultStatus.MatchString(text)
-		}
-	}
-	return faults || !throttling
-}
-
-var faultStatus = regexp.MustCompile(`^(499|5\d\d|Status(InternalServerError|BadGateway|ServiceUnavailable|GatewayTimeout))$`)

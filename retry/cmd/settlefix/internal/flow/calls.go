@@ -59,11 +59,14 @@ func (w *walker) call(call *ast.CallExpr) []value {
 // list what to retry. One that can fail by itself is a call to the API.
 func (w *walker) decides(call *ast.CallExpr, helper *code.Frame, cause value, args []value) bool {
 	results := w.ResultsOf(call)
-	if cause.truth == no || cause.source != 0 || helper.Name == "" && len(results) < 2 ||
-		slices.ContainsFunc(results, func(t types.Type) bool { return code.TypeName(t) == "RetryError" }) {
+	switch {
+	case cause.truth == no, cause.source != 0: // it is given an error that something is known about
 		return true
-	}
-	if slices.ContainsFunc(results, code.IsFailure) || len(results) != 1 {
+	case helper.Name == "" && len(results) < 2: // a literal sees the caller's variables
+		return true
+	case slices.ContainsFunc(results, func(t types.Type) bool { return code.TypeName(t) == "RetryError" }):
+		return true
+	case slices.ContainsFunc(results, code.IsFailure), len(results) != 1:
 		return false
 	}
 	_, list := results[0].Underlying().(*types.Slice)
@@ -120,9 +123,12 @@ func (w *walker) guess(call *ast.CallExpr, cause value, args []value) (results [
 			v = madeOf(cause.truth, args...)
 		case name == "Errorf", name == "New" && len(resultTypes) == 1:
 			v = madeOf(yes, args...)
+		case name == "len" && !w.Outcome.failed && v.is(fromReply): // a success lists what was made
+			v = value{truth: maybe, source: fromReply, constants: []string{"1"}}
 		case code.IsFailure(t), name == "len":
 			v = anything
-		case slices.ContainsFunc(resultTypes, code.IsFailure) && name != "Compile" && !(w.Outcome.failed && v.is(fromReply)): // a later request, with its own reply
+		case w.Outcome.failed && v.is(fromReply), name == "Compile": // it parses the reply, or a pattern
+		case slices.ContainsFunc(resultTypes, code.IsFailure): // a later request, with its own reply
 			v = anything
 		}
 		results = append(results, v)

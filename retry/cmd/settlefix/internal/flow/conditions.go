@@ -38,10 +38,9 @@ func (w *walker) compare(left ast.Expr, op token.Token, right ast.Expr) truth {
 		return y.truth.not()
 	case code.IsBasic(w.TypeOf(left), types.IsBoolean):
 		return either(both(x.truth, y.truth), both(x.truth.not(), y.truth.not()))
+	case code.IsError(w.TypeOf(left)) && x.truth&y.truth == 0:
+		return no // only one of them is nil
 	case x.is(fromReply) == y.is(fromReply):
-		if code.IsError(w.TypeOf(left)) && (x.truth|y.truth) == maybe && x.truth != maybe && y.truth != maybe {
-			return no // only one of them is nil
-		}
 		return maybe
 	}
 	a, b := w.number(left, x), w.number(right, y)
@@ -55,7 +54,7 @@ func (w *walker) compare(left ast.Expr, op token.Token, right ast.Expr) truth {
 }
 
 // number returns the one integer that e can be, or nil. An integer in the reply
-// is taken to be its status.
+// is taken to be its status, unless it is the length of a success.
 func (w *walker) number(e ast.Expr, v value) constant.Value {
 	if div, ok := ast.Unparen(e).(*ast.BinaryExpr); ok && div.Op == token.QUO && v.is(fromReply) {
 		if by := w.Types[div.Y].Value; by != nil && by.Kind() == constant.Int && constant.Sign(by) != 0 {
@@ -65,12 +64,12 @@ func (w *walker) number(e ast.Expr, v value) constant.Value {
 	switch {
 	case !code.IsBasic(w.TypeOf(e), types.IsInteger):
 		return nil
-	case v.is(fromReply):
-		return constant.MakeInt64(w.Outcome.status)
-	case len(v.constants) == 1:
+	case len(v.constants) == 1 && (!v.is(fromReply) || !w.Outcome.failed):
 		if n, err := strconv.ParseInt(v.constants[0], 10, 64); err == nil {
 			return constant.MakeInt64(n)
 		}
+	case v.is(fromReply):
+		return constant.MakeInt64(w.Outcome.status)
 	}
 	return nil
 }

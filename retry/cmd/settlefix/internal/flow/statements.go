@@ -44,7 +44,8 @@ func (w *walker) after(call *ast.CallExpr, returned exit) exit {
 	return w.exit
 }
 
-// zeroedBefore returns the function's variables that are still false or nil at pos.
+// zeroedBefore returns the function's variables that are still false at pos, and
+// its errors, which are nil or it would not have come that far.
 func (w *walker) zeroedBefore(pos token.Pos) vars {
 	zeroed := vars{}
 	declared := w.Vars(w.Type.Results)
@@ -58,7 +59,7 @@ func (w *walker) zeroedBefore(pos token.Pos) vars {
 	}
 	for _, v := range declared {
 		set := func(e ast.Expr) bool { return e.Pos() < pos && types.ExprString(e) != "false" }
-		if v != nil && (code.IsFailure(v.Type()) || code.IsBasic(v.Type(), types.IsBoolean)) && !slices.ContainsFunc(w.Assigned(v), set) {
+		if v != nil && (code.IsFailure(v.Type()) || code.IsBasic(v.Type(), types.IsBoolean) && !slices.ContainsFunc(w.Assigned(v), set)) {
 			zeroed[v] = value{truth: no}
 		}
 	}
