@@ -158,6 +158,6 @@ func TestUsesTheModfileInGOFLAGS(t *testing.T) {
 		t.Fatal(err)
 	}
 	fixture.Write(t, filepath.Join(dir, "go.mod"), "module example.com/provider\n")
-	t.Setenv("GOFLAGS", "-modfile=other.mod -mod=mod")
+	t.Setenv("GOFLAGS", "-modfile=other.mod")
 	settlefix(t, dir).assert(t, exitChanges, "1 use in 1 file")
 }
