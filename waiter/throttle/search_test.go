@@ -69,3 +69,16 @@ func TestSearchIgnoresCallsFromBeforeACut(t *testing.T) {
 		t.Errorf("the rate is %v, want %v", s.rate, want)
 	}
 }
+
+func TestSearchTakesRetryAfterForARealLimit(t *testing.T) {
+	for retryAfter, doubling := range map[time.Duration]bool{0: true, time.Second: false} {
+		s := newSearch(0)
+		s.throttled(answer{at: epoch, retryAfter: retryAfter})
+		for range 10 {
+			s.passed(answer{at: epoch.Add(time.Minute)}, true)
+		}
+		if got := s.rate > firstRate; got != doubling {
+			t.Errorf("with a RetryAfter of %v, the rate is %v after ten more calls", retryAfter, s.rate)
+		}
+	}
+}
