@@ -86,7 +86,7 @@ func TestVerdicts(t *testing.T) {
 			_ = newClient(nil, url).send(ctx, post)
 			return nil
 		}, "..........SS", "Return the client's error"},
-		{"a dropped context", numbering(), func(ctx context.Context, url string) error {
+		{"a dropped context", numbering(), func(_ context.Context, url string) error {
 			return inDo(nil, post)(context.Background(), url)
 		}, "DDDDDDDDDD..", "No request was seen to carry ctx"},
 

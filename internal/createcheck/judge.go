@@ -48,7 +48,7 @@ func (c *Check) judge(r *run) Result {
 
 func (r *run) result(v Verdict, what, advice string) Result {
 	if !r.sawContext.Load() && v != FalseSuccess {
-		advice += " No request was seen to carry ctx: pass it to the wait, and the callback's own to the client. " +
+		advice += "\nNo request was seen to carry ctx: pass it to the wait, and the callback's own to the client. " +
 			"For a client that drops it, set Guard.Remember."
 	}
 	return Result{v, fmt.Sprintf("%s: %s\n%s\n%s", v, what, r, advice)}
@@ -86,7 +86,7 @@ func (c *Check) sameResource(first, again *request) bool {
 	if first.method == http.MethodPut && first.rpc == "" {
 		return first.path == again.path
 	}
-	if first.reply.Body.String() != again.reply.Body.String() {
+	if first.replyText() != again.replyText() {
 		return false
 	}
 	return first.token != "" && first.token == again.token || c.hasNewID(first)
@@ -97,8 +97,8 @@ var word = regexp.MustCompile(`[\pL\pN]+`)
 // hasNewID reports whether r's reply holds a word that the API made up for it: one
 // that is neither in the request nor in the reply to the first run.
 func (c *Check) hasNewID(r *request) bool {
-	known := word.FindAllString(r.text+" "+c.target.reply.Body.String(), -1)
-	return slices.ContainsFunc(word.FindAllString(r.reply.Body.String(), -1), func(w string) bool { return !slices.Contains(known, w) })
+	known := word.FindAllString(r.text+" "+c.target.replyText(), -1)
+	return slices.ContainsFunc(word.FindAllString(r.replyText(), -1), func(w string) bool { return !slices.Contains(known, w) })
 }
 
 func (r *run) duplicateAdvice(first, again *request) string {
@@ -114,12 +114,14 @@ func (r *run) duplicateAdvice(first, again *request) string {
 		return "The create was repeated because a later request failed. Move that request to a wait of its own, " +
 			"or use waiter.Do with an httpretry.Guard, which sees that the create was accepted."
 	case r.fault.effect == garbled:
-		advice = append(advice, "After a complete 2xx, Guard.Remember cannot help: use waiter.Do, or do not retry an error in decoding a reply.")
+		advice = append(advice, "After a complete 2xx, the create was applied: do not retry an error in decoding the reply. "+
+			"Under package retry a Guard cannot prevent that, so use waiter.Do.")
 	case slices.ContainsFunc(between, func(req *request) bool { return req.readOnly }):
 		advice = append(advice, "If the read in between is Op.Find, it missed the resource: correct it, or raise ResendAfter.")
 	}
 	return strings.Join(append(advice,
 		"Put an httpretry.Guard beneath the client's own retryer, as the transport that the retryer calls: "+
-			"a Guard above the retryer sees one request, and cannot stop the resends. Under package retry, set Guard.Remember too. "+
-			"If the Guard is in place, check that nothing calls this create ReadOnly, Idempotent or NotApplied."), " ")
+			"a Guard above the retryer sees one request, and cannot stop the resends. Under package retry, set Guard.Remember too.",
+		"If the Guard is in place, check that nothing calls this create ReadOnly, Idempotent or NotApplied. "+
+			"If it is idempotent, have api give each resource a new ID, and answer a repeat as it did the first."), "\n")
 }

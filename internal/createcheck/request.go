@@ -40,6 +40,8 @@ var (
 	tokenField  = regexp.MustCompile(`(?i)\b(?:idempoten\w*|(?:client|client_?request|creation)_?token|caller_?reference|request_?id)` +
 		`(?:=|>|"\s*:\s*")([^"&<\s]+)`)
 
+	requestID = regexp.MustCompile(`(?i)request_?id(?:>|"\s*:\s*")[^"<]*`)
+
 	graphQLMutation = regexp.MustCompile(`(?m)^\s*mutation\b`)
 	loginOrSearch   = regexp.MustCompile(`(?i)(?:^|[/:._-])(?:log_?in|sign_?in|auth|authenticate|tokens?|sessions?|get|list|search|query|validate)/?$`)
 	credential      = regexp.MustCompile(`(?i)authorization|cookie|session|-token$`)
@@ -84,6 +86,10 @@ func readRequest(r *http.Request) (*request, error) {
 }
 
 func (r *request) String() string { return strings.TrimSpace(r.method + " " + r.path + " " + r.rpc) }
+
+// replyText returns the body of r's reply without the request's ID, which is new
+// even for a repeat.
+func (r *request) replyText() string { return requestID.ReplaceAllString(r.reply.Body.String(), "") }
 
 // isAcceptedChange reports whether r changed something. A form's success may be a redirect.
 func (r *request) isAcceptedChange() bool {

@@ -29,14 +29,15 @@ func numbering() http.Handler {
 
 // remembering is the same, but gives a request that it has seen before its first ID.
 func remembering() http.Handler {
-	ids := map[string]int{}
+	ids, requests := map[string]int{}, 0
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		key := fmt.Sprint(r.URL, r.Header, body)
+		key := fmt.Sprint(r.URL, r.Header, string(body))
 		if ids[key] == 0 {
 			ids[key] = 1000 + len(ids)
 		}
-		fmt.Fprintf(w, `{"id":"server-%d"}`, ids[key])
+		requests++
+		fmt.Fprintf(w, `{"id":"server-%d","requestId":"r%d"}`, ids[key], requests)
 	})
 }
 

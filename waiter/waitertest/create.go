@@ -28,8 +28,9 @@ import (
 //   - The request after the create, if there is one, gets 429.
 //
 // In no run may api accept the create more often than in the first. A repeat does
-// not count if it is a PUT to the same path, or if api answers it with the same body
-// as before, and that holds a new ID or the requests share an idempotency token.
+// not count if it is a PUT to the same path. Nor does it if api answers both with the
+// same body, a request's ID aside, and either they share an idempotency token or the
+// body holds an ID that api made up for this run.
 //
 // A run's context is cancelled one second into the hang, or 15 seconds after the run
 // began. Sleeps keep their length: see [CapSleeps], and shorten the client's own.
