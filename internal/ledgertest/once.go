@@ -144,7 +144,7 @@ var onceRules = rules{
 				return givesToken(ctx)
 			},
 		})
-		if want := fmt.Sprint([]string{"wait", token, "wait", token}); err != nil || fmt.Sprint(steps) != want {
+		if want := fmt.Sprint([]string{"wait", token, "feedback", "wait", token, "feedback"}); err != nil || fmt.Sprint(steps) != want {
 			f.Errorf("got %v after %v, want %v", err, steps, want)
 		}
 	},
@@ -223,6 +223,8 @@ func (l logLimiter) Wait(context.Context) error {
 	*l.steps = append(*l.steps, "wait")
 	return nil
 }
+
+func (l logLimiter) Feedback(waiter.Event) { *l.steps = append(*l.steps, "feedback") }
 
 func (f *fixture) wantPanic(run func()) {
 	f.Helper()

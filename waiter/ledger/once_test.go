@@ -293,3 +293,30 @@ func TestForgetRacesWithOnce(t *testing.T) {
 		t.Errorf("a result outlived the last Forget: %v", files)
 	}
 }
+
+// Other callers keep the key's queue from ever emptying.
+func TestOnceAfterForgetNeverGetsTheForgottenResult(t *testing.T) {
+	l := ledger.New()
+	var calls atomic.Int32
+	op := waiter.Op[int32]{Call: func(context.Context) (int32, error) { return calls.Add(1), nil }}
+	ctx, stop := context.WithCancel(background)
+	var wg sync.WaitGroup
+	defer wg.Wait()
+	defer stop()
+	for range 8 {
+		wg.Add(1)
+		go func() {
+			defer wg.Done()
+			for ctx.Err() == nil {
+				_, _ = ledger.Once(background, l, "k", waiter.Policy{}, op)
+				runtime.Gosched()
+			}
+		}()
+	}
+	for want := range int32(200) {
+		if got, err := ledger.Once(background, l, "k", waiter.Policy{}, op); got != want+1 || err != nil {
+			t.Fatalf("got %v, %v; want the result of call %d", got, err, want+1)
+		}
+		must(t, l.Forget("k"))
+	}
+}

@@ -43,8 +43,8 @@ func OpenPostgres(ctx context.Context, db *sql.DB, c Postgres) (*Ledger, error) 
 		return nil, waiterr.Invalid("OpenPostgres's db is nil; get one from sql.Open")
 	case !regexp.MustCompile(`^` + name + `(\.` + name + `)?$`).MatchString(c.Table):
 		return nil, waiterr.Invalid("Postgres.Table is %s; use a name or schema.name, each of the form %s", quoted(c.Table), name)
-	case c.Lease < 0:
-		return nil, waiterr.Invalid("Postgres.Lease is negative; leave it zero for the default")
+	case c.Lease < time.Millisecond:
+		return nil, waiterr.Invalid("Postgres.Lease is %v, which no statement fits in; use seconds, or zero for the default", c.Lease)
 	}
 	p := &postgres{db: db, table: `"` + strings.ReplaceAll(c.Table, ".", `"."`) + `"`, lease: c.Lease}
 	p.patient, p.quick = statementPolicy(c.Lease), statementPolicy(c.Lease)

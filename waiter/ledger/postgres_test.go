@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/settle/settle/waiter"
 	"github.com/settle/settle/waiter/ledger"
@@ -16,8 +17,10 @@ func TestWrongPostgresSettingIsRefusedBeforeAnyStatement(t *testing.T) {
 		_, err := ledger.OpenPostgres(background, unusable, ledger.Postgres{Table: name})
 		wantErr(t, err, waiter.ErrInvalid, "Postgres.Table", "[a-z_]")
 	}
-	_, err := ledger.OpenPostgres(background, unusable, ledger.Postgres{Lease: -1})
-	wantErr(t, err, waiter.ErrInvalid, "Postgres.Lease")
-	_, err = ledger.OpenPostgres(background, nil, ledger.Postgres{})
+	for _, lease := range []time.Duration{-time.Second, 30} {
+		_, err := ledger.OpenPostgres(background, unusable, ledger.Postgres{Lease: lease})
+		wantErr(t, err, waiter.ErrInvalid, "Postgres.Lease is "+lease.String())
+	}
+	_, err := ledger.OpenPostgres(background, nil, ledger.Postgres{})
 	wantErr(t, err, waiter.ErrInvalid, "db is nil")
 }

@@ -36,7 +36,10 @@ func TestHolderKeepsItsKeyForLongerThanALease(t *testing.T) {
 	db.SetMaxOpenConns(1)
 	a, b := open(t, db, c), open(t, admin, c)
 	o, succeed := blocked()
-	first := start(a, "k", o)
+	first := start(a, "k", op{Call: func(ctx context.Context) (string, error) {
+		id, _ := o.Call(ctx)
+		return id, ctx.Err()
+	}})
 	must(t, db.Ping()) // The turn holds no connection, and so no transaction.
 
 	if e := b.Unsettled(); len(e) != 1 || e[0].Key != "k" || !e[0].Running {
@@ -133,8 +136,8 @@ func TestResendAfterRunsOnFromTheEndOfALease(t *testing.T) {
 
 func TestFormerHolderStoresItsSuccessOnlyWhileItsTokenIsUnsettled(t *testing.T) {
 	t.Parallel()
-	for name, meanwhile := range map[string]func(*testing.T, *ledger.Ledger) (check func()){
-		"still in doubt": func(t *testing.T, b *ledger.Ledger) func() {
+	for name, meanwhile := range map[string]func(*testing.T, *ledger.Ledger) (check func(*ledger.Ledger)){
+		"still in doubt": func(t *testing.T, b *ledger.Ledger) func(*ledger.Ledger) {
 			looking := make(chan struct{})
 			looked := sync.OnceFunc(func() { close(looking) })
 			answer := make(chan string)
@@ -145,22 +148,22 @@ func TestFormerHolderStoresItsSuccessOnlyWhileItsTokenIsUnsettled(t *testing.T) 
 				answer <- id
 			}()
 			<-looking
-			return func() {
+			return func(l *ledger.Ledger) {
 				if id := <-answer; id != "former" {
 					t.Errorf("the next holder got %q", id)
 				}
-				wantResult(t, b, "k", "former")
+				wantResult(t, l, "k", "former")
 			}
 		},
-		"resolved": func(t *testing.T, b *ledger.Ledger) func() {
+		"resolved": func(t *testing.T, b *ledger.Ledger) func(*ledger.Ledger) {
 			must(t, ledger.Resolve(background, b, "k", "resolved"))
-			return func() { wantResult(t, b, "k", "resolved") }
+			return func(l *ledger.Ledger) { wantResult(t, l, "k", "resolved") }
 		},
-		"forgotten and begun again": func(t *testing.T, b *ledger.Ledger) func() {
+		"forgotten and begun again": func(t *testing.T, b *ledger.Ledger) func(*ledger.Ledger) {
 			must(t, b.Forget("k"))
 			_, _ = once(b, "k", op{Call: gives("", io.EOF)})
-			return func() {
-				_, err := once(b, "k", never(t))
+			return func(l *ledger.Ledger) {
+				_, err := once(l, "k", never(t))
 				wantErr(t, err, waiter.ErrOutcomeUnknown)
 			}
 		},
@@ -169,13 +172,14 @@ func TestFormerHolderStoresItsSuccessOnlyWhileItsTokenIsUnsettled(t *testing.T) 
 			t.Parallel()
 			c := ledger.Postgres{Table: newTable(), Lease: time.Hour}
 			o, succeed := blocked()
-			answer := start(open(t, admin, c), "k", o)
+			a := open(t, admin, c)
+			answer := start(a, "k", o)
 			expire(t, c.Table, "1 second")
 			c.Lease = lease
 			check := meanwhile(t, open(t, admin, c))
 			succeed("former")
 			wantAnswer(t, answer, "former")
-			check()
+			check(a)
 		})
 	}
 }

@@ -127,6 +127,18 @@ func TestSuccessThatCannotBeStoredIsReturnedAndStoredLater(t *testing.T) {
 	wantResult(t, b, "k", "id")
 }
 
+func TestSuccessIsKnownWhileTheDatabaseIsAway(t *testing.T) {
+	t.Parallel()
+	a, b, k, _ := machines(t, "pgx")
+	wantAnswer(t, start(a, "k", op{Call: func(context.Context) (string, error) { k.cut(t); return "id", nil }}), "id")
+	wantAnswer(t, func() (string, error) {
+		return ledger.Once(background, a, "k", waiter.Policy{Timeout: 100 * time.Millisecond}, never(t))
+	}, "id")
+	k.mend()
+	wantResult(t, a, "k", "id")
+	wantResult(t, b, "k", "id")
+}
+
 func TestEveryReplyMayBeLostOnce(t *testing.T) {
 	t.Parallel()
 	var mu sync.Mutex
