@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/settle/settle/internal/errclass"
+	"github.com/settle/settle/internal/errdetail"
 	"github.com/settle/settle/internal/supervise"
 	"github.com/settle/settle/waiter"
 )
@@ -36,11 +37,6 @@ func isRunning(err error) bool {
 // tellsOfUnknown reports whether err is an unknown outcome that was flattened to text.
 // A wait's own error may quote one that it has cleared.
 func tellsOfUnknown(err, cause error) bool {
-	quotes := false
-	readable := errclass.Walk(err, func(part error) bool {
-		_, inner := part.(*waiter.Error) //nolint:errorlint // Walk unwraps
-		quotes = quotes || inner || errclass.Same(part, cause)
-		return !quotes
-	})
-	return err != nil && readable && !quotes && errclass.TellsOfUnknownOutcome(fmt.Sprint(err))
+	quotes := func(part error) bool { return errdetail.IsWaits(part) || errclass.Same(part, cause) }
+	return err != nil && !errclass.MayHold(err, quotes) && errclass.TellsOfUnknownOutcome(fmt.Sprint(err))
 }

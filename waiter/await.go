@@ -68,7 +68,7 @@ func waitForAll(ctx context.Context, waits []*Error) bool {
 // otherFailures returns the parts of err that hold no unknown outcome.
 func otherFailures(err error) (others []error) {
 	errclass.Walk(err, func(part error) bool {
-		if !holds(part, isUnknown) {
+		if !errclass.MayHold(part, isUnknown) {
 			others = append(others, part)
 			return false
 		}

@@ -209,6 +209,8 @@ func (cl *classifier) addSigns(c *errorClass, err error, quote bool) {
 		if c.innerWaits == 0 {
 			c.addTrouble(fault)
 		}
+	case c.effect == noEvidence && cl.sawRefusal() && errclass.FromClient(err):
+		c.effect = neverSent // a retryer inside the Client has given up
 	case ask && errclass.MayHideSuccess(err), errclass.TellsOfSentChange(flattened) && !cl.neverConnected():
 		c.effect = max(c.effect, maybeApplied)
 	}
@@ -218,6 +220,11 @@ func (cl *classifier) addSigns(c *errorClass, err error, quote bool) {
 // change had not got a connection.
 func (cl *classifier) neverConnected() bool {
 	return cl.cause != nil && cl.seen.LastChange.Fate == wire.Unsent
+}
+
+// sawRefusal reports whether a Guard saw the call end with a change that was not applied.
+func (cl *classifier) sawRefusal() bool {
+	return cl.seen.Last.Fate != 0 && cl.seen.Last == cl.seen.LastChange && !cl.seen.Applied
 }
 
 // excuses reports whether err only tells of an interruption that came too early to matter.

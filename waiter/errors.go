@@ -72,7 +72,7 @@ func (e *Error) Unwrap() []error {
 	}
 	d := errdetail.Of(e)
 	var siblings error
-	if holds(d.Cause, isReason) {
+	if errclass.MayHold(d.Cause, isReason) {
 		siblings = d.Cause
 	}
 	matches := []error{e.Reason}
@@ -81,22 +81,11 @@ func (e *Error) Unwrap() []error {
 	}
 	for _, err := range []error{e.LastErr, d.ContextErr, d.Cause, d.Refusal} {
 		// An inner wait's doubt that this wait has cleared must not show through either.
-		if !holds(err, func(part error) bool { return errclass.Same(part, siblings) || isUnknown(part) }) {
+		if !errclass.MayHold(err, func(part error) bool { return errclass.Same(part, siblings) || isUnknown(part) }) {
 			matches = append(matches, err)
 		}
 	}
 	return slices.DeleteFunc(matches, func(err error) bool { return err == nil })
-}
-
-// holds reports whether a part of err passes test, or may do so because err cannot
-// be read to its end. It does not look inside an inner wait's error.
-func holds(err error, test func(error) bool) bool {
-	found := false
-	return !errclass.Walk(err, func(part error) bool {
-		_, inner := part.(*Error) //nolint:errorlint // this part alone
-		found = found || test(part)
-		return !inner
-	}) || found
 }
 
 func isUnknown(err error) bool {
@@ -109,9 +98,8 @@ func isUnknown(err error) bool {
 // isReason reports whether err says how a wait ended. That of package retry may be
 // a NotFoundError, which this package cannot import.
 func isReason(err error) bool {
-	_, ok := err.(*Error) //nolint:errorlint // this error alone
 	reasons := []error{ErrTimeout, ErrOutcomeUnknown, ErrNotFound, ErrFailedState, ErrUnexpectedState, ErrMaxAttempts, ErrInvalid}
-	return ok || strings.HasSuffix(reflect.TypeOf(err).String(), ".NotFoundError") ||
+	return errdetail.IsWaits(err) || strings.HasSuffix(reflect.TypeOf(err).String(), ".NotFoundError") ||
 		slices.ContainsFunc(reasons, func(reason error) bool { return errclass.Is(err, reason) })
 }
 

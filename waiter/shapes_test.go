@@ -19,6 +19,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/settle/settle/waiter"
+	"github.com/settle/settle/waiter/throttle"
 )
 
 // These are the ways in which clients report a status.
@@ -199,7 +200,7 @@ func TestErrorThatCannotBeReadLeavesAChangeInDoubt(t *testing.T) {
 		wide.parts = append(wide.parts, errDenied)
 	}
 	p := waiter.Policy{
-		MaxAttempts: 2, Backoff: waiter.Constant(0),
+		MaxAttempts: 2, Backoff: waiter.Constant(0), Limiter: &throttle.Limiter{Max: 1e6},
 		Mark:    func(error) error { t.Error("Mark was called"); return nil },
 		RetryIf: func(error) bool { t.Error("RetryIf was called"); return true },
 		Observe: func(_ context.Context, e waiter.Event) { _, _ = e.String(), e.LogValue() },

@@ -133,6 +133,11 @@ func SaysLost(err error) bool {
 // MayHideSuccess reports whether err can follow a request that the server applied,
 // although nothing shows that trying again would help.
 func MayHideSuccess(err error) bool {
-	_, fromClient := err.(*url.Error) //nolint:errorlint // this error alone
-	return fromClient || beginsWithAny(err.Error(), unreadableTexts)
+	return FromClient(err) || beginsWithAny(err.Error(), unreadableTexts)
+}
+
+// FromClient reports whether err is the wrapper that an http.Client puts on its errors.
+func FromClient(err error) bool {
+	_, ok := err.(*url.Error) //nolint:errorlint // this error alone
+	return ok
 }

@@ -4,7 +4,11 @@
 // without what that wraps.
 package errclass
 
-import "reflect"
+import (
+	"reflect"
+
+	"github.com/settle/settle/internal/errdetail"
+)
 
 // MaxParts is the most errors that are read in one tree, so that a cycle ends.
 const MaxParts = 10_000
@@ -45,6 +49,16 @@ func Walk(err error, visit func(error) bool) (complete bool) {
 		return true
 	}
 	return walk(err)
+}
+
+// MayHold reports whether a part of err passes test, or may do so because err cannot
+// be read to its end. It does not look inside a wait's error.
+func MayHold(err error, test func(error) bool) bool {
+	found := false
+	return !Walk(err, func(part error) bool {
+		found = found || test(part)
+		return !found && !errdetail.IsWaits(part)
+	}) || found
 }
 
 // IsNilPointer reports whether err is a nil pointer inside an interface. That is

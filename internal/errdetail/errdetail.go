@@ -44,8 +44,17 @@ type Holder struct{ held Details }
 
 func (h *Holder) details() *Details { return &h.held }
 
+// waitError is *waiter.Error, which this package cannot import.
+type waitError interface{ details() *Details }
+
 // Of returns the details of a *waiter.Error.
-func Of(e interface{ details() *Details }) *Details { return e.details() }
+func Of(e waitError) *Details { return e.details() }
+
+// IsWaits reports whether err itself is a *waiter.Error.
+func IsWaits(err error) bool {
+	_, ok := err.(waitError)
+	return ok
+}
 
 // Pending is work that may not have ended yet, such as a supervise.Call.
 type Pending interface {

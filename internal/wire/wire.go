@@ -7,6 +7,7 @@
 package wire
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -48,7 +49,7 @@ func (o Outcome) InDoubt() bool {
 	return o.Fate == Lost || o.Answer.Kind == errclass.Fault || o.Resent && o.Answer.Kind != errclass.Accepted
 }
 
-// A Log is the requests of one callback. It keeps counts, so it does not grow.
+// A Log is the requests of one callback.
 type Log struct {
 	role   Role
 	parent *Log // of the callback that this one's wait runs in, if any
@@ -57,8 +58,9 @@ type Log struct {
 	ended      bool
 	last       *Request // nil if the latest was refused or an inner wait's
 	lastChange *Request
-	applied    int    // changes that are in flight, accepted or in doubt
-	doubt      string // what left a one-time request in doubt
+	applied    int               // changes that are in flight, accepted or in doubt
+	doubt      string            // what left a one-time request in doubt
+	refused    map[string]string // why a request must not be sent again, by its ID
 	pollAfter  time.Duration
 }
 
@@ -138,12 +140,23 @@ func (l *Log) Next() {
 	}
 }
 
-// Start adds a request that is about to be sent. If it is one-time, and another
-// is in doubt in this callback or one around it, Start instead returns that doubt.
-func (l *Log) Start(role Role) (r *Request, doubt string) {
+// RefuseResend makes Start refuse a one-time request with that ID.
+func (l *Log) RefuseResend(id, why string) {
+	l.locked(func() {
+		if l.refused == nil {
+			l.refused = make(map[string]string)
+		}
+		l.refused[id] = why
+	})
+}
+
+// Start adds a request that is about to be sent; id may be empty. If it is one-time,
+// and another is in doubt in this callback or one around it, Start instead returns
+// that doubt.
+func (l *Log) Start(role Role, id string) (r *Request, doubt string) {
 	l.Next()
 	inDoubt := func(l *Log) bool {
-		doubt = l.Evidence().Doubt
+		l.locked(func() { doubt = cmp.Or(l.doubt, l.refused[id]) })
 		return doubt != ""
 	}
 	if role == OneTime && l.nearest(inDoubt) != nil {

@@ -1,11 +1,8 @@
 package httpretry
 
 import (
-	"errors"
 	"fmt"
-	"io"
 	"net/http"
-	"sync/atomic"
 	"time"
 
 	"github.com/settle/settle/internal/errclass"
@@ -30,7 +27,8 @@ import (
 //
 // A request is inside a wait if its context comes from a running callback of package
 // waiter. After a one-time request in doubt, the Guard refuses every further one of
-// that Call, unsent. When the callback fails, the first row that fits decides:
+// that Call, unsent. After a JSON request whose 2xx does not begin as JSON, it refuses
+// an identical one. When the callback fails, the first row that fits decides:
 //
 //	The Guard saw                             The callback's error
 //	in Call, a change in doubt or accepted    is in doubt, whatever it says
@@ -152,7 +150,12 @@ func (g *Guard) roleOf(p *preview, log *wire.Log) wire.Role {
 // admit chooses where w's outcome is recorded, or returns the error that refuses it.
 func (g *Guard) admit(w *watched, p *preview, log *wire.Log) error {
 	if log != nil {
-		entry, doubt := log.Start(w.role)
+		var id string
+		if w.role == wire.OneTime && speaksJSON(p.req) {
+			id = fingerprintOf(p)
+			w.notJSON = func() { log.RefuseResend(id, w.name+" got a success that is not JSON") }
+		}
+		entry, doubt := log.Start(w.role, id)
 		if entry == nil {
 			return newUnknown("this request was not sent, because an earlier one may have taken effect", doubt, nil)
 		}
@@ -169,42 +172,4 @@ func (g *Guard) admit(w *watched, p *preview, log *wire.Log) error {
 		}
 	}
 	return nil
-}
-
-// watched is a request that a Guard has let through.
-type watched struct {
-	role   wire.Role
-	name   string // for messages, if it is one-time
-	record func(o wire.Outcome, doubt string)
-}
-
-// lost records that the reply was lost with err, and returns the error for the client.
-func (w *watched) lost(how string, err error) error {
-	if w.role != wire.OneTime {
-		w.record(wire.Outcome{Fate: wire.Lost}, "")
-		return err
-	}
-	doubt := fmt.Sprintf("%s %s: %v", w.name, how, redact(err))
-	w.record(wire.Outcome{Fate: wire.Lost}, doubt)
-	return newUnknown("the request may have taken effect", doubt, redact(err))
-}
-
-// A watchedBody is the body of a 2xx, which loses the reply if it breaks.
-type watchedBody struct {
-	io.ReadCloser
-	request *watched
-	closed  atomic.Bool
-}
-
-func (b *watchedBody) Read(p []byte) (int, error) {
-	n, err := b.ReadCloser.Read(p)
-	if err != nil && !errors.Is(err, io.EOF) && !b.closed.Load() {
-		err = b.request.lost("got only part of its reply", err)
-	}
-	return n, err
-}
-
-func (b *watchedBody) Close() error {
-	b.closed.Store(true)
-	return b.ReadCloser.Close()
 }

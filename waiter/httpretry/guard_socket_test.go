@@ -148,7 +148,7 @@ func TestGuardAsDefaultTransport(t *testing.T) {
 	}
 }
 
-// BenchmarkGuard reports a loopback POST's time under a Guard as a ratio to its time
+// BenchmarkGuard reports the time of a loopback POST of JSON under a Guard as a ratio to its time
 // without. The two take turns, so that the machine's load falls on both.
 func BenchmarkGuard(b *testing.B) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) { _, _ = io.Copy(w, req.Body) }))
@@ -157,8 +157,10 @@ func BenchmarkGuard(b *testing.B) {
 	var spent [2]time.Duration
 	_, _ = waiter.Do(context.Background(), quick, func(ctx context.Context) (int, error) {
 		for i := range 2 * b.N {
+			req, _ := http.NewRequestWithContext(ctx, http.MethodPost, server.URL, strings.NewReader(`{"name":"web","size":"large"}`))
+			req.Header.Set("Content-Type", "application/json")
 			start := time.Now()
-			do(clients[i%2], newRequest(ctx, "POST", server.URL))
+			do(clients[i%2], req)
 			spent[i%2] += time.Since(start)
 		}
 		return 0, nil

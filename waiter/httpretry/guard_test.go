@@ -313,3 +313,45 @@ func TestEventHasWhatTheGuardSaw(t *testing.T) {
 		}
 	}
 }
+
+// Such a retryer is inside the Client, which wraps its error as if no response had come.
+func TestRetryerThatGivesUpOnRefusalsLeavesNoDoubt(t *testing.T) {
+	for script, want := range map[string]string{"429": "error", "refuse": "error", "503": "unknown"} {
+		guard := &httpretry.Guard{Base: scripted(script)}
+		retryer := roundTripper(func(req *http.Request) (*http.Response, error) {
+			return nil, sdk{guard, 2}.send(req.Context(), req.Method)
+		})
+		_, err := waiter.Do(t.Context(), quick, call(&http.Client{Transport: retryer}, "POST", stubURL))
+		if outcome(err) != want {
+			t.Errorf("%s: %v", script, err)
+		}
+	}
+}
+
+func TestResendAfterASuccessThatIsNotJSON(t *testing.T) {
+	for _, tt := range []struct {
+		accept, reply, second string
+		sent                  int
+	}{
+		{"application/json", "<html>", "a", 1},
+		{"application/json", "not JSON", "a", 1},
+		{"application/json", `{"id":`, "a", 1},
+		{"application/json", "<html>", "b", 2},
+		{"application/json", `{"id":"` + strings.Repeat("x", 5000) + `"}`, "a", 2},
+		{"application/json", "", "a", 2},
+		{"text/html", "<html>", "a", 2},
+	} {
+		base := &stub{steps: []roundTripper{answerWith(201, tt.reply)}}
+		_, _ = waiter.Do(t.Context(), quick, func(ctx context.Context) (int, error) {
+			for _, payload := range []string{"a", tt.second} {
+				req := parseRequest("POST /things " + payload).WithContext(ctx)
+				req.Header.Set("Accept", tt.accept)
+				do(&http.Client{Transport: &httpretry.Guard{Base: base}}, req)
+			}
+			return 0, nil
+		})
+		if base.attempts != tt.sent {
+			t.Errorf("%.60v: %d requests were sent", tt, base.attempts)
+		}
+	}
+}

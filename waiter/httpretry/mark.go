@@ -5,6 +5,7 @@ import (
 	"net/url"
 
 	"github.com/settle/settle/internal/errclass"
+	"github.com/settle/settle/internal/errdetail"
 	"github.com/settle/settle/waiter"
 )
 
@@ -19,13 +20,10 @@ import (
 //
 // An error speaks only for a client's last request. For the others, use a [Guard].
 func Mark(err error) error {
-	fromWait := false
-	readable := errclass.Walk(err, func(part error) bool {
-		_, ok := part.(*waiter.Error) //nolint:errorlint // Walk unwraps
-		fromWait = fromWait || ok || errclass.Is(part, waiter.ErrTimeout) || errclass.Is(part, waiter.ErrOutcomeUnknown)
-		return !fromWait
-	})
-	if err == nil || fromWait || !readable {
+	fromWait := func(err error) bool {
+		return errdetail.IsWaits(err) || errclass.Is(err, waiter.ErrTimeout) || errclass.Is(err, waiter.ErrOutcomeUnknown)
+	}
+	if err == nil || errclass.MayHold(err, fromWait) {
 		return err
 	}
 	parts, marked := markChain(err)

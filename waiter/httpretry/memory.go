@@ -22,12 +22,12 @@ type memory struct {
 }
 
 type doubt struct {
-	id      fingerprint
+	id      string
 	text    string
 	expires time.Time
 }
 
-func (m *memory) add(id fingerprint, text string, lasts time.Duration) {
+func (m *memory) add(id string, text string, lasts time.Duration) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.doubts = slices.DeleteFunc(m.doubts, func(d doubt) bool { return d.id == id })
@@ -38,7 +38,7 @@ func (m *memory) add(id fingerprint, text string, lasts time.Duration) {
 }
 
 // recall returns what left an identical request in doubt, if that was lately.
-func (m *memory) recall(id fingerprint) (string, bool) {
+func (m *memory) recall(id string) (string, bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, d := range m.doubts {
@@ -48,9 +48,6 @@ func (m *memory) recall(id fingerprint) (string, bool) {
 	}
 	return "", false
 }
-
-// A fingerprint is the same for a request and its resend.
-type fingerprint [sha256.Size]byte
 
 // perAttempt matches the names of parameters that a client sets afresh for each attempt.
 var perAttempt = regexp.MustCompile(`^(?i:sig|expires|(?:signature|oauth)?[_-]?(?:signature|nonce|timestamp)|securitytoken|` +
@@ -70,7 +67,8 @@ func stableParams(encoded string) string {
 	return withoutPerAttempt(params).Encode()
 }
 
-func fingerprintOf(p *preview) fingerprint {
+// fingerprintOf returns a hash that is the same for a request and its resend.
+func fingerprintOf(p *preview) string {
 	req, body := p.forHook(), p.head()
 	var unread int64 // the length of the rest; that of the whole varies with a signature's
 	if len(body) == previewSize {
@@ -82,6 +80,7 @@ func fingerprintOf(p *preview) fingerprint {
 	} else if isForm(req) {
 		body = []byte(stableParams(string(body)))
 	}
-	return sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q %d %s",
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q %d %s",
 		req.Method, req.Host, place(req.URL), stableParams(req.URL.RawQuery), RPCName(req), unread, body))
+	return string(sum[:])
 }

@@ -2,13 +2,14 @@ package throttle
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/settle/settle/internal/errclass"
+	"github.com/settle/settle/internal/errdetail"
 	"github.com/settle/settle/waiter"
 )
 
@@ -100,14 +101,16 @@ func (l *Limiter) Feedback(e waiter.Event) {
 }
 
 func outcomeOf(e waiter.Event) outcome {
-	var innerWait *waiter.Error
+	hidden := func(err error) bool {
+		return errdetail.IsWaits(err) || errclass.Is(err, waiter.ErrOutcomeUnknown) ||
+			errclass.Is(err, context.Canceled) || errclass.Is(err, context.DeadlineExceeded)
+	}
 	switch {
 	case e.Throttled:
 		return throttled
 	case e.Fault:
 		return faulted
-	case errors.Is(e.Err, context.Canceled), errors.Is(e.Err, context.DeadlineExceeded),
-		errors.Is(e.Err, waiter.ErrOutcomeUnknown), errors.As(e.Err, &innerWait):
+	case errclass.MayHold(e.Err, hidden):
 		return unanswered
 	}
 	return passed
