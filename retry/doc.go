@@ -8,21 +8,45 @@
 //
 // # Differences from the SDK
 //
-// A callback that is running at the timeout, or when the context ends, has 30
-// seconds of grace to return, and a success inside them is a success.
+// These are the differences from v2.41.1. A callback that is running at the timeout,
+// or when the context ends, has 30 seconds of grace to return, and a success inside
+// them is a success. The SDK returns as soon as the context ends, and loses the result.
 //
-//   - If it is still running after them, the error is [ErrOutcomeUnknown], not a
+//   - After a cancellation, a Refresh has only 5 seconds if an earlier one of that
+//     wait returned a result that is not nil. A CI runner may send SIGTERM 7.5
+//     seconds after SIGINT, and a provider keeps its ID only if it has returned.
+//   - If a callback is still running after its grace, the error is
+//     [ErrOutcomeUnknown], which matches no other error. The SDK returns a
 //     [*TimeoutError] or an older attempt's error.
 //   - An error that [Retry]'s callback returns after the context has ended is
 //     ErrOutcomeUnknown too: the request may have been applied.
-//   - Where the SDK gives a bare [context.DeadlineExceeded], the error is a
-//     [*waiter.Error] with the last state. It matches DeadlineExceeded under
-//     [errors.Is] and contains its text. A cancellation with nothing in doubt
+//   - A callback's own ErrOutcomeUnknown ends the wait, even as a [RetryableError],
+//     and even if it was flattened to text, as by %v. The SDK retries it.
+//   - Where the SDK returns a bare [context.DeadlineExceeded], the error is a
+//     [*waiter.Error] with the last state. It contains the text of DeadlineExceeded,
+//     and matches it under [errors.Is], not ==. A cancellation with nothing in doubt
 //     stays the bare [context.Canceled].
-//   - A callback's own ErrOutcomeUnknown ends the wait, even as a [RetryableError].
 //   - A Timeout equal to Delay, or not positive and without one, makes one call.
+//     The SDK makes one or none, by chance.
 //   - A context that has already ended makes no call, and its error is returned.
-//   - A [StateChangeConf] is never written to, so goroutines can share it.
+//     The SDK may make one.
+//   - A [StateChangeConf] is never written to, so goroutines can share it. The SDK
+//     writes its defaults there.
 //   - A callback's panic is raised on the caller's goroutine as a
-//     [*waiter.PanicError], and [runtime.Goexit] is never a success.
+//     [*waiter.PanicError]. Under the SDK the process dies.
+//   - [runtime.Goexit] in a callback, as from t.Fatal, is an error, not a success.
+//   - [UniqueId] and [PrefixedUniqueId] do not share the counter of the SDK's
+//     helper/id. IDs from both can collide within 0.1ms, so give each prefix to one
+//     package.
+//
+// # Differences from older SDKs
+//
+// A provider on an older SDK also gets what has changed in it since:
+//
+//   - In v1, v2 before 2.41 and terraform-plugin-testing, an [UnexpectedStateError]
+//     with no last error ends in ". last error: %!s(<nil>)". That is left out.
+//   - In v1 the error types have no Unwrap. Here [errors.Is] and [errors.As] see
+//     their LastError.
+//   - In v1 a Delay longer than Timeout runs on for up to 30 seconds, and may end in
+//     a poll. Here it is a [*TimeoutError] at Timeout, with no poll.
 package retry

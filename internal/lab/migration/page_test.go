@@ -6,30 +6,27 @@ import (
 	"go/token"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 )
 
-// The page shows each function of before/page.go, and then its twin in after/page.go.
+// The page's blocks hold exactly the functions of the page files, in any order.
 func TestPageShowsTheCodeThatIsTested(t *testing.T) {
-	before, after := functions(t, "before/page.go"), functions(t, "after/page.go")
-	if len(before) == 0 || len(before) != len(after) {
-		t.Fatalf("before has %d functions and after has %d; want pairs", len(before), len(after))
-	}
-	var want []string
-	for i := range before {
-		want = append(want, "```go\n// Before\n"+before[i]+"\n\n// After\n"+after[i]+"\n```")
-	}
+	want := slices.Concat(functions(t, "before/page.go"), functions(t, "after/page.go"), functions(t, "after/page_test.go"))
 
 	var got []string
-	for _, block := range regexp.MustCompile("(?s)```.*?```").FindAllString(read(t, "../../../MIGRATION.md"), -1) {
-		if !strings.HasPrefix(block, "```sh\n") {
-			got = append(got, block)
+	label := regexp.MustCompile("(?m)^// (Before|After)\n")
+	for _, block := range regexp.MustCompile("(?s)```(\\w*)\n(.*?)\n```").FindAllStringSubmatch(read(t, "../../../MIGRATION.md"), -1) {
+		if block[1] != "sh" {
+			got = append(got, strings.Split(label.ReplaceAllString(block[2], ""), "\n\n")...)
 		}
 	}
-	if d := cmp.Diff(strings.Join(want, "\n"), strings.Join(got, "\n")); d != "" {
+	slices.Sort(want)
+	slices.Sort(got)
+	if d := cmp.Diff(want, got); d != "" {
 		t.Errorf("MIGRATION.md differs from the code (-code +page):\n%s", d)
 	}
 }
