@@ -65,8 +65,9 @@ func Creates(chain code.Chain) (sites []Site) {
 	if len(sites) > 0 || takesFunc && a.Named != call.Expr { // beside a function, a string is only a label
 		return sites
 	}
-	// Far inside a client, every request may be a POST.
-	mayCreate := a.Verb == MayCreate && (!isPost(a) || code.Contains(chain[0].Declaration(chain[0].Expr), call.Expr))
+	// An ID needs a reply to come in. And far inside a client, every request may be a POST.
+	mayCreate := a.Verb == MayCreate && len(call.ResultsOf(call.Expr)) > 1 &&
+		(!isPost(a) || code.Contains(chain[0].Declaration(chain[0].Expr), call.Expr))
 	if (a.Verb == Create || mayCreate && GivesID(chain)) && reachesAPI(call, a, inner) {
 		return []Site{{a, chain}}
 	}

@@ -62,7 +62,7 @@ func (p *pass) checkRetryers(decl ast.Decl) {
 		}
 	}
 
-	const harm = ", which can resend a create that took effect, unseen by any wait; put an httpretry.Guard beneath it, and prove that with waitertest.CheckCreate"
+	const harm = ", which may resend a create that took effect, unseen by any wait; put an httpretry.Guard beneath it, and prove that with waitertest.CheckCreate"
 	if off {
 		return
 	}
