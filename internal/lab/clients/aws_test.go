@@ -44,7 +44,8 @@ func TestAWSErrors(t *testing.T) {
 		{"504 from a gateway", answer(http.StatusGatewayTimeout, ""), inDoubt},
 		{"throttling", throttle, repeated},
 		{"429", awsError(http.StatusTooManyRequests, "TooManyRequestsException"), repeated},
-		{"503", awsError(http.StatusServiceUnavailable, "ServiceUnavailable"), repeated},
+		{"503", awsError(http.StatusServiceUnavailable, "ServiceUnavailable"), inDoubt},
+		{"503 with a throttling code", awsError(http.StatusServiceUnavailable, "RequestLimitExceeded"), repeated},
 	}
 	for _, tt := range tests {
 		for _, proto := range []protocol{http1, http2} {
@@ -73,7 +74,7 @@ func TestAWSDeadlineIsInDoubt(t *testing.T) {
 }
 
 // The AWS SDK's retryer resends a create whose reply was lost, and reports only
-// its last attempt. No caller can see the doubt, so a change needs NopRetryer.
+// its last attempt. The error shows no doubt, so a change needs a Guard or NopRetryer.
 func TestAWSRetryerHidesALostReply(t *testing.T) {
 	var requests atomic.Int32
 	s := serve(t, http1, func(x exchange) {

@@ -31,10 +31,10 @@ func markErrors(ctx context.Context, method string, req, reply any, cc *grpc.Cli
 	case codes.DeadlineExceeded, codes.Canceled, codes.Internal, codes.Unknown, codes.DataLoss:
 		return waiter.Ambiguous(err)
 	case codes.ResourceExhausted:
-		if strings.Contains(err.Error(), "larger than max") { // may be the reply, after a success
-			return waiter.Ambiguous(err)
+		if text := err.Error(); strings.Contains(text, "larger than max") || strings.Contains(text, "RST_STREAM") {
+			return waiter.Ambiguous(err) // it may be the reply that failed, after a success
 		}
-		return waiter.Retryable(err)
+		return waiter.Throttled(err)
 	case codes.NotFound:
 		return waiter.NotFound(err)
 	}

@@ -34,6 +34,9 @@ func TestGRPCErrors(t *testing.T) {
 		{"internal error", refuse(codes.Internal), time.Minute, codes.Internal, inDoubt, inDoubt},
 		{"unknown error", refuse(codes.Unknown), time.Minute, codes.Unknown, inDoubt, inDoubt},
 		{"reply too large", grpcCall.answerAtLength, time.Minute, codes.ResourceExhausted, inDoubt, inDoubt},
+		{"reply too large to send", grpcCall.answerPastLimit, time.Minute, codes.ResourceExhausted, inDoubt, inDoubt},
+		{"stream reset to calm down", resetStream(enhanceYourCalm), time.Minute, codes.ResourceExhausted, inDoubt, inDoubt},
+		{"stream reset for flow control", resetStream(flowControlError), time.Minute, codes.ResourceExhausted, inDoubt, inDoubt},
 		{"throttling", refuse(codes.ResourceExhausted), time.Minute, codes.ResourceExhausted, repeated, repeated},
 	}
 	for _, tt := range tests {
@@ -68,6 +71,18 @@ func TestGRPCCallEndedByTheWaitIsInDoubt(t *testing.T) {
 	_, err := waiter.Do(ctx, waiter.Policy{}, func(ctx context.Context) (struct{}, error) { return struct{}{}, call(ctx) })
 	if !errors.Is(err, waiter.ErrOutcomeUnknown) {
 		t.Errorf("Do: %v, want an unknown outcome", err)
+	}
+}
+
+func TestGRPCThrottlingReachesTheLimiter(t *testing.T) {
+	server := startGRPC(refuse(codes.ResourceExhausted))
+	t.Cleanup(server.Stop)
+	call := grpcCreate(t, server.addr, time.Minute, codes.ResourceExhausted, grpc.WithUnaryInterceptor(markErrors))
+	var last waiter.Event
+	p := waiter.Policy{MaxAttempts: 2, Observe: func(_ context.Context, e waiter.Event) { last = e }}
+	_, err := waiter.Do(t.Context(), p, func(ctx context.Context) (struct{}, error) { return struct{}{}, call(ctx) })
+	if !errors.Is(err, waiter.ErrMaxAttempts) || !last.Throttled {
+		t.Errorf("Do: %v, and the last event is %+v; want two throttled attempts", err, last)
 	}
 }
 
@@ -120,7 +135,7 @@ func startGRPC(end func(grpcCall) error) *grpcServer {
 	}
 	l := &trackingListener{Listener: tcp}
 	s := &grpcServer{addr: l.Addr().String()}
-	s.Server = grpc.NewServer(grpc.UnknownServiceHandler(func(_ any, stream grpc.ServerStream) error {
+	s.Server = grpc.NewServer(grpc.MaxSendMsgSize(6<<20), grpc.UnknownServiceHandler(func(_ any, stream grpc.ServerStream) error {
 		if err := stream.RecvMsg(&emptypb.Empty{}); err != nil {
 			return err
 		}
@@ -164,6 +179,29 @@ func (c grpcCall) staySilent() error {
 // answerAtLength succeeds, in more than the 4 MiB that a client accepts.
 func (c grpcCall) answerAtLength() error {
 	return c.stream.SendMsg(wrapperspb.String(strings.Repeat("x", 5<<20)))
+}
+
+// answerPastLimit succeeds, in more than the server may send.
+func (c grpcCall) answerPastLimit() error {
+	return c.stream.SendMsg(wrapperspb.String(strings.Repeat("x", 7<<20)))
+}
+
+// gRPC reports these error codes of HTTP/2 as ResourceExhausted.
+const (
+	flowControlError = 0x3
+	enhanceYourCalm  = 0xb
+)
+
+// resetStream sends an RST_STREAM frame, as a proxy would. The client numbers its
+// streams 1, 3, 5 and so on.
+func resetStream(code byte) func(grpcCall) error {
+	return func(c grpcCall) error {
+		stream := byte(2*c.number - 1)
+		if _, err := c.conn.Write([]byte{0, 0, 4, 0x3, 0, 0, 0, 0, stream, 0, 0, 0, code}); err != nil {
+			return err
+		}
+		return c.staySilent()
+	}
 }
 
 func refuse(code codes.Code) func(grpcCall) error {
