@@ -58,8 +58,12 @@ func (x exchange) reset() {
 	tcp.Close()
 }
 
-// staySilent returns when the client has given up.
-func (x exchange) staySilent() { <-x.request.Context().Done() }
+// staySilent waits until the client gives up. It then aborts, because a handler that
+// returns sends a 200, which a client that is still closing can read.
+func (x exchange) staySilent() {
+	<-x.request.Context().Done()
+	x.abort()
+}
 
 // halfAnswer returns a failure that strikes in the middle of a 200's body.
 func halfAnswer(fail func(exchange)) func(exchange) {
