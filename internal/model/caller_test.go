@@ -81,14 +81,24 @@ func (c caller) context() (context.Context, func()) {
 	return ctx, func() { timer.Stop(); cancel(nil) }
 }
 
-// A subject is the Once under test, and the way its callbacks get their token.
-type subject struct {
-	once  func(context.Context, waiter.Policy, waiter.Op[int]) (int, error)
-	token func(context.Context) string
+// A client is how callbacks reach the cloud.
+type client interface {
+	create(ctx context.Context, caller int, token string) (id int, err error)
+	find(ctx context.Context, caller int, token string) (id int, err error)
 }
 
-func (c caller) op(cl *cloud, r remedy, s subject) waiter.Op[int] {
-	create := func(ctx context.Context) (int, error) { return cl.create(ctx, c.id, s.token(ctx)) }
+// plainClient makes one request for each call, and its errors show what became of it.
+func plainClient(c *cloud) client { return c }
+
+// A subject is the Once under test, and the way its callbacks get their token.
+type subject struct {
+	once   func(context.Context, waiter.Policy, waiter.Op[int]) (int, error)
+	token  func(context.Context) string
+	client client
+}
+
+func (c caller) op(r remedy, s subject) waiter.Op[int] {
+	create := func(ctx context.Context) (int, error) { return s.client.create(ctx, c.id, s.token(ctx)) }
 	op := waiter.Op[int]{Call: create, Idempotent: r.idempotent, LetFinish: c.letFinish}
 	if c.nested {
 		op.Call = func(ctx context.Context) (int, error) {
@@ -96,7 +106,7 @@ func (c caller) op(cl *cloud, r remedy, s subject) waiter.Op[int] {
 		}
 	}
 	if r.find {
-		op.Find = func(ctx context.Context) (int, error) { return cl.find(ctx, c.id, s.token(ctx)) }
+		op.Find = func(ctx context.Context) (int, error) { return s.client.find(ctx, c.id, s.token(ctx)) }
 	}
 	if r.resend {
 		op.ResendAfter = resendAfter
@@ -112,7 +122,7 @@ func (c caller) run(cl *cloud, r remedy, s subject) error {
 	defer stop()
 
 	began := time.Now()
-	id, err := recovered(func() (int, error) { return s.once(ctx, c.policy, c.op(cl, r, s)) })
+	id, err := recovered(func() (int, error) { return s.once(ctx, c.policy, c.op(r, s)) })
 	cl.judge(c.id, "Once", id, err)
 	if took := time.Since(began); took-c.limit() > c.grace() {
 		cl.fault("caller %d took %v, with a limit of %v and %v of grace", c.id, took, c.limit(), c.grace())

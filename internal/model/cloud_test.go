@@ -82,6 +82,7 @@ type effect struct {
 // A cloud is the server and the network of one run, and the record of what happened.
 type cloud struct {
 	dedupes bool // a token that has had its effect has no other
+	began   time.Time
 
 	mu       sync.Mutex
 	dice     dice
@@ -256,6 +257,19 @@ func (c *cloud) judge(caller int, who string, id int, err error) {
 			c.noteFault("a plain failure with an effect: %v", err)
 		}
 	}
+}
+
+func (c *cloud) record(caller int, what string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.note(caller, what, nil)
+}
+
+// newDice returns dice for one goroutine.
+func (c *cloud) newDice() dice {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return dice{rand.New(rand.NewPCG(c.dice.Uint64(), 3))}
 }
 
 func (c *cloud) fault(format string, args ...any) {

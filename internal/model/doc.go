@@ -1,11 +1,14 @@
 // Package model tests waiter.Once, alone and under a ledger, against a model of a
 // cloud that fails in every way that the promise covers. It has only tests.
 //
+// The client is either a plain one, or an SDK with a retryer of its own and opaque
+// errors. The latter keeps the promise over an httpretry.Guard, and breaks it without.
+//
 // Each run draws its cloud, its policies and its cancellations from a seed, in
 // virtual time. Times are coarse, so that events often tie. A tie falls as the
 // scheduler pleases, so a failing seed may need -count to fail again.
 //
-//	go test ./internal/model                     # 20,000 runs
+//	go test ./internal/model                     # 20,000 runs, and 5,000 with a Guard
 //	go test ./internal/model -runs 1000000       # more
 //	go test ./internal/model -seed 4711 -runs 1  # one again
 package model
