@@ -11,11 +11,14 @@ import (
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func TestEachSceneTellsItsStory(t *testing.T) {
+	const one = "servers created: 1\n"
 	stories := [][]string{ // key phrases, in the order in which they are printed
-		{"attempt 1", "srv-1 is active"},
-		{"attempt 1", `last state "creating"`, "srv-1 can be saved"},
-		{"outcome unknown", "still running", "fire? false", "did succeed: srv-1"},
-		{"attempt 1", "EOF", "attempt 2", "not found", "found srv-1"},
+		{"attempt 1", "srv-1 is active", one},
+		{"attempt 1", `last state "creating"`, "srv-1 can be saved", one},
+		{"outcome unknown", "still running", "fire? false", "did succeed: srv-1", one},
+		{"attempt 1", "EOF", "attempt 2", "not found", "returns srv-1", one},
+		{"tries the POST again", "returns srv-2", "servers created: 2\n"},
+		{"tries the POST again", "this request was not sent", "attempt 2", "returns srv-1", one},
 	}
 	if len(stories) != len(scenes) {
 		t.Fatalf("%d stories for %d scenes", len(stories), len(scenes))
@@ -28,7 +31,7 @@ func TestEachSceneTellsItsStory(t *testing.T) {
 				t.Fatal(err)
 			}
 			rest := out.String()
-			for _, phrase := range append(stories[i], "servers created: 1\n") {
+			for _, phrase := range stories[i] {
 				var found bool
 				if _, rest, found = strings.Cut(rest, phrase); !found {
 					t.Fatalf("%q is missing or out of order in:\n%s", phrase, &out)

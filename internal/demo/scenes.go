@@ -9,6 +9,7 @@ import (
 
 	"github.com/settle/settle/internal/fakecloud"
 	"github.com/settle/settle/waiter"
+	"github.com/settle/settle/waiter/httpretry"
 )
 
 var scenes = []scene{
@@ -16,6 +17,8 @@ var scenes = []scene{
 	{title: "A timeout names the last state", bootTime: time.Hour, play: timeout},
 	{title: "A slow create: outcome unknown, then its late result", play: lateResult},
 	{title: "A lost reply: Find recovers the server, and no second one is made", play: lostReply},
+	{title: "A client's own retryer resends that create, and makes two servers", play: retryerAlone},
+	{title: "With a Guard beneath the retryer, there is one", play: retryerOverGuard},
 }
 
 func success(ctx context.Context, s *stage) error {
@@ -72,6 +75,41 @@ func lostReply(ctx context.Context, s *stage) error {
 	s.cloud.LoseReply()
 	s.cloud.Flap(1)
 
+	return s.createOnce(ctx)
+}
+
+func retryerAlone(ctx context.Context, s *stage) error {
+	return s.createThroughRetryer(ctx, s.client.HTTP.Transport)
+}
+
+func retryerOverGuard(ctx context.Context, s *stage) error {
+	return s.createThroughRetryer(ctx, &httpretry.Guard{Base: s.client.HTTP.Transport})
+}
+
+func (s *stage) createThroughRetryer(ctx context.Context, base http.RoundTripper) error {
+	s.say("cloud", "applies the create, and drops the connection")
+	s.cloud.LoseReply()
+	s.client.HTTP = &http.Client{Transport: retryer{s, base}}
+	return s.createOnce(ctx)
+}
+
+// A retryer sends a request again when it gets no reply, as most cloud SDKs do.
+// The fake cloud's requests have no body to rewind.
+type retryer struct {
+	stage *stage
+	base  http.RoundTripper
+}
+
+func (r retryer) RoundTrip(req *http.Request) (*http.Response, error) {
+	if resp, err := r.base.RoundTrip(req); err == nil {
+		return resp, nil
+	}
+	r.stage.say("client", "no reply, so it tries the %s again", req.Method)
+	return r.base.RoundTrip(req)
+}
+
+// createOnce creates a server, and looks for it if that ends in doubt.
+func (s *stage) createOnce(ctx context.Context) error {
 	const name = "web-7f3a" // unique to this create, so Find can hit no other server
 	server, err := waiter.Once(ctx, s.policy(time.Minute), waiter.Op[fakecloud.Server]{
 		Call: func(ctx context.Context) (fakecloud.Server, error) { return s.client.Create(ctx, name) },
@@ -89,7 +127,7 @@ func lostReply(ctx context.Context, s *stage) error {
 	if err != nil {
 		return err
 	}
-	s.say("Once", "found %s", server.ID)
+	s.say("Once", "returns %s", server.ID)
 	return nil
 }
 
