@@ -31,11 +31,15 @@ type Clients struct {
 
 // New returns clients for the emulator at endpoint. A nil retryer gives each
 // the AWS SDK's default, which sends a request up to three times.
-func New(endpoint string, retryer aws.Retryer) *Clients {
+func New(endpoint string, retryer aws.Retryer) *Clients { return NewOver(nil, endpoint, retryer) }
+
+// NewOver is like [New], for clients that send their requests through client. Nil
+// means the AWS SDK's default.
+func NewOver(client aws.HTTPClient, endpoint string, retryer aws.Retryer) *Clients {
 	return &Clients{
-		KMS: kms.New(kms.Options{BaseEndpoint: &endpoint, Region: region, Credentials: credentials, Retryer: retryer}),
-		IAM: iam.New(iam.Options{BaseEndpoint: &endpoint, Region: region, Credentials: credentials, Retryer: retryer}),
-		S3:  s3.New(s3.Options{BaseEndpoint: &endpoint, Region: region, Credentials: credentials, Retryer: retryer, UsePathStyle: true}),
+		KMS: kms.New(kms.Options{BaseEndpoint: &endpoint, Region: region, Credentials: credentials, HTTPClient: client, Retryer: retryer}),
+		IAM: iam.New(iam.Options{BaseEndpoint: &endpoint, Region: region, Credentials: credentials, HTTPClient: client, Retryer: retryer}),
+		S3:  s3.New(s3.Options{BaseEndpoint: &endpoint, Region: region, Credentials: credentials, HTTPClient: client, Retryer: retryer, UsePathStyle: true}),
 	}
 }
 

@@ -49,14 +49,11 @@ func (r *bucketResource) Create(ctx context.Context, req resource.CreateRequest,
 	bucket.ID = bucket.Name
 	resp.Diagnostics.Append(resp.State.Set(ctx, bucket)...)
 
-	visible := waiter.Goal[string]{Target: []string{"visible"}, Stable: 3}
+	visible := waiter.Goal[string]{Target: []string{"visible"}, Stable: 3, NotFoundFor: visibleWithin}
 	_, err := waiter.Until(ctx, policy(0), visible, func(ctx context.Context) (*s3.GetBucketLocationOutput, string, error) {
 		out, err := r.S3.GetBucketLocation(ctx, &s3.GetBucketLocationInput{Bucket: &name})
-		if awsclient.HasCode(err, "NoSuchBucket") {
-			return nil, "", waiter.NotFound(err)
-		}
 		if err != nil {
-			return nil, "", err
+			return nil, "", err // Mark takes a 404 for "not found"
 		}
 		return out, "visible", nil
 	})
@@ -108,7 +105,7 @@ func (c *cloud) createBucket(ctx context.Context, name string) error {
 	if exists {
 		return fmt.Errorf("a bucket named %q exists already", name)
 	}
-	_, err = waiter.Once(ctx, policy(c.retryFor), waiter.Op[struct{}]{
+	_, err = waiter.Once(ctx, c.createPolicy(), waiter.Op[struct{}]{
 		Idempotent: true,
 		LetFinish:  true, // at a timeout or Ctrl-C, wait for the answer to a create in flight
 		Call: func(ctx context.Context) (struct{}, error) {

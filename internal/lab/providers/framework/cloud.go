@@ -2,19 +2,24 @@ package main
 
 import (
 	"context"
+	"net/http"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	awsretry "github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"github.com/settle/settle/internal/lab/awsclient"
 	"github.com/settle/settle/waiter"
+	"github.com/settle/settle/waiter/httpretry"
 )
 
 // defaultTimeout limits whatever the user's timeouts block does not. The
 // framework, unlike SDKv2, gives a resource's context no deadline.
 const defaultTimeout = 10 * time.Minute
+
+// visibleWithin is how long a new resource may be missing from reads. After that,
+// someone has deleted it, and the wait for it ends.
+const visibleWithin = 2 * time.Minute
 
 // cloud is what the provider hands to its resources.
 type cloud struct {
@@ -24,25 +29,30 @@ type cloud struct {
 }
 
 func newCloud(endpoint string, retryFor, resendAfter time.Duration) *cloud {
-	// Build your own clients here, and keep the NopRetryer. The AWS SDK's
-	// default sends a create again when its reply is lost, and so makes the
-	// duplicate before waiter has seen any error.
-	clients := awsclient.New(endpoint, aws.NopRetryer{})
+	// Build your own clients here, and keep the Guard. It tells each wait what became
+	// of its requests, and keeps a retryer above it from resending a create in doubt.
+	// The AWS SDK's is off only so that the policy paces and logs every attempt.
+	guarded := &http.Client{Transport: &httpretry.Guard{}}
+	clients := awsclient.NewOver(guarded, endpoint, aws.NopRetryer{})
 	return &cloud{Clients: clients, retryFor: retryFor, resendAfter: resendAfter}
 }
 
-// policy returns the policy for every call. A timeout of 0 leaves the limit to
-// the context.
+// policy returns the policy for every call but a create. A timeout of 0 leaves
+// the limit to the context.
 func policy(timeout time.Duration) waiter.Policy {
 	return waiter.Policy{
-		Timeout: timeout,
-		RetryIf: transient,
-		Observe: func(ctx context.Context, e waiter.Event) { tflog.Debug(ctx, e.String()) },
+		Timeout:        timeout,
+		AttemptTimeout: 30 * time.Second, // one hung request must not use up the wait
+		Grace:          5 * time.Second,  // CI may send SIGTERM 7.5s after SIGINT
+		Mark:           httpretry.Mark,
+		Observe:        func(ctx context.Context, e waiter.Event) { tflog.Debug(ctx, e.String()) },
 	}
 }
 
-// transient reports whether the AWS SDK would have retried err. That includes
-// lost replies, which is safe: waiter never blindly repeats a change in doubt.
-func transient(err error) bool {
-	return awsretry.IsErrorRetryables(awsretry.DefaultRetryables).IsErrorRetryable(err).Bool()
+// createPolicy is more patient. Until the create has answered there is no ID that
+// a SIGTERM could lose, and a search for it may take many requests.
+func (c *cloud) createPolicy() waiter.Policy {
+	p := policy(c.retryFor)
+	p.AttemptTimeout, p.Grace = 0, 30*time.Second
+	return p
 }

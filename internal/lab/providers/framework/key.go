@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"slices"
 
@@ -47,8 +46,8 @@ func (r *keyResource) Create(ctx context.Context, req resource.CreateRequest, re
 
 	// The token is new for each create, so Find can only hit the key that this
 	// very create made, and never adopts another that looks like it.
-	token := rand.Text()
-	id, err := waiter.Once(ctx, policy(r.retryFor), waiter.Op[string]{
+	token := waiter.NewToken()
+	id, err := waiter.Once(ctx, r.createPolicy(), waiter.Op[string]{
 		Call: func(ctx context.Context) (string, error) {
 			return r.createKey(ctx, key.Description.ValueString(), token)
 		},
@@ -64,13 +63,14 @@ func (r *keyResource) Create(ctx context.Context, req resource.CreateRequest, re
 	resp.Diagnostics.Append(resp.State.Set(ctx, key)...)
 
 	enabled := waiter.Goal[kmstypes.KeyState]{
-		Target: []kmstypes.KeyState{kmstypes.KeyStateEnabled},
-		Failed: []kmstypes.KeyState{kmstypes.KeyStatePendingDeletion},
+		Target:      []kmstypes.KeyState{kmstypes.KeyStateEnabled},
+		Failed:      []kmstypes.KeyState{kmstypes.KeyStatePendingDeletion},
+		NotFoundFor: visibleWithin,
 	}
 	_, err = waiter.Until(ctx, policy(0), enabled, func(ctx context.Context) (*kmstypes.KeyMetadata, kmstypes.KeyState, error) {
 		out, err := r.KMS.DescribeKey(ctx, &kms.DescribeKeyInput{KeyId: &id})
 		if awsclient.HasCode(err, "NotFoundException") {
-			return nil, "", waiter.NotFound(err) // not visible yet
+			return nil, "", waiter.NotFound(err) // KMS says so with a 400, which Mark takes for final
 		}
 		if err != nil {
 			return nil, "", err

@@ -1,7 +1,7 @@
 // Framework is a provider on terraform-plugin-framework that waits and retries
 // with package waiter, and does not import SDKv2. It is written to be copied.
 //
-//   - cloud.go sets up the client and the one [waiter.Policy] that all calls share.
+//   - cloud.go puts a Guard beneath the client, and has the [waiter.Policy] that calls share.
 //   - key.go makes a create that is not safe to repeat take effect once.
 //   - bucket.go makes one that is, and waits out reads that flap.
 //
