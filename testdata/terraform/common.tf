@@ -27,6 +27,12 @@ variable "create_timeout" {
   default     = "3m"
 }
 
+variable "guard" {
+  description = "Whether the SDKv2 provider puts a Guard beneath the AWS SDK's retryer."
+  type        = bool
+  default     = false
+}
+
 variable "keys" {
   default = 1
 }

@@ -20,12 +20,13 @@ const (
 	settleRetry = "github.com/settle/settle/retry"
 )
 
-// helpers says whose retry helpers a provider is built with.
+// helpers says whose retry helpers a provider uses. Each is a column of the README's table.
 type helpers string
 
 const (
 	withSDK    helpers = "sdk"
 	withRetry  helpers = "retry"
+	withGuard  helpers = "guard" // the build for retry, with its guard setting on
 	withWaiter helpers = "waiter"
 )
 
@@ -43,8 +44,11 @@ var builds = []build{
 
 // awsBuild returns the provider for AWS that uses h.
 func awsBuild(h helpers) build {
-	if h == withWaiter {
+	switch h {
+	case withWaiter:
 		return build{"framework", h}
+	case withGuard:
+		return build{"sdkv2", withRetry}
 	}
 	return build{"sdkv2", h}
 }

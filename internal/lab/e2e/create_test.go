@@ -26,11 +26,12 @@ func TestSlowCreateInTheFakeCloud(t *testing.T) {
 	}, func(t *testing.T, h helpers, want outcome) {
 		cloud := fakecloud.Start(fakecloud.Lifecycle{})
 		t.Cleanup(cloud.Close)
-		contents := func(context.Context) (ids []string, _ error) {
+		contents := func(context.Context) (inventory, error) {
+			names := inventory{}
 			for _, s := range cloud.Servers() {
-				ids = append(ids, s.ID)
+				names[s.ID] = s.Name
 			}
-			return ids, nil
+			return names, nil
 		}
 		cloud.HoldReply()
 		newWorkspace(t, build{"fakecloud", h}, cloud.URL(), contents, "server").apply().check(t, want)
@@ -41,6 +42,7 @@ func TestSlowCreateOfAKey(t *testing.T) {
 	sideBySide(t, map[helpers]outcome{
 		withSDK:    succeeds(2, 1),
 		withRetry:  fails(1, 0, unknown, "still running"),
+		withGuard:  fails(1, 0, unknown, "still running"),
 		withWaiter: succeeds(1, 1),
 	}, func(t *testing.T, h helpers, want outcome) {
 		w, aws := awsWorkspace(t, h, "key")
@@ -54,6 +56,7 @@ func TestSlowCreateOfARole(t *testing.T) {
 	sideBySide(t, map[helpers]outcome{
 		withSDK:   fails(1, 0, "EntityAlreadyExists"),
 		withRetry: fails(1, 0, unknown, "still running").without("EntityAlreadyExists"),
+		withGuard: fails(1, 0, unknown, "still running").without("EntityAlreadyExists"),
 	}, func(t *testing.T, h helpers, want outcome) {
 		w, aws := awsWorkspace(t, h, "role")
 		w.set("retry_for", shortTimeout.String())
@@ -66,6 +69,7 @@ func TestDeadlineDuringACreateWithFind(t *testing.T) {
 	sideBySide(t, map[helpers]outcome{
 		withSDK:    fails(1, 0, "deadline exceeded").without(unknown),
 		withRetry:  fails(1, 0, unknown),
+		withGuard:  fails(1, 0, unknown),
 		withWaiter: fails(1, 1, "was created", "tainted", "timeouts block").without(unknown),
 	}, func(t *testing.T, h helpers, want outcome) {
 		w, aws := awsWorkspace(t, h, "key")
@@ -79,6 +83,7 @@ func TestDeadlineDuringACreateWithLetFinish(t *testing.T) {
 	sideBySide(t, map[helpers]outcome{
 		withSDK:    fails(1, 0, "deadline exceeded").without(unknown),
 		withRetry:  fails(1, 0, unknown),
+		withGuard:  fails(1, 0, unknown),
 		withWaiter: fails(1, 1, "was created", "tainted", "timeouts block").without(unknown),
 	}, func(t *testing.T, h helpers, want outcome) {
 		// Longer than shortTimeout, as a read has to be answered first.
@@ -93,15 +98,30 @@ func TestDeadlineDuringACreateWithLetFinish(t *testing.T) {
 }
 
 // The AWS SDK's own retryer makes this duplicate, beneath any helper, so
-// changing the import does not prevent it.
+// changing the import does not prevent it. That takes a Guard beneath the retryer.
 func TestDroppedReply(t *testing.T) {
 	sideBySide(t, map[helpers]outcome{
 		withSDK:    succeeds(2, 1),
 		withRetry:  succeeds(2, 1),
+		withGuard:  fails(1, 0, unknown, "CreateKey got no reply"),
 		withWaiter: succeeds(1, 1),
 	}, func(t *testing.T, h helpers, want outcome) {
 		w, aws := awsWorkspace(t, h, "key")
 		aws.Next("CreateKey", faultproxy.DropReply)
+		w.apply().check(t, want)
+	})
+}
+
+// A Guard passes the 500 on, so the retryer does resend, and is refused.
+func TestErrorAfterTheCreateIsApplied(t *testing.T) {
+	sideBySide(t, map[helpers]outcome{
+		withSDK:    succeeds(2, 1),
+		withRetry:  succeeds(2, 1),
+		withGuard:  fails(1, 0, unknown, "was not sent", "CreateKey got HTTP 500"),
+		withWaiter: succeeds(1, 1),
+	}, func(t *testing.T, h helpers, want outcome) {
+		w, aws := awsWorkspace(t, h, "key")
+		aws.Next("CreateKey", faultproxy.FailAfterApplying)
 		w.apply().check(t, want)
 	})
 }

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"hash/fnv"
 	"math/rand/v2"
+	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -16,7 +18,7 @@ import (
 // TestFleetUnderRandomFaults keeps the processors busy, so it runs by itself,
 // before the tests that set short timeouts.
 func TestFleetUnderRandomFaults(t *testing.T) {
-	for _, h := range []helpers{withSDK, withRetry, withWaiter} {
+	for _, h := range []helpers{withSDK, withRetry, withGuard, withWaiter} {
 		t.Run(string(h), func(t *testing.T) {
 			t.Parallel()
 			w, aws := awsWorkspace(t, h, "key", "bucket")
@@ -27,20 +29,63 @@ func TestFleetUnderRandomFaults(t *testing.T) {
 
 			applied, destroyed := w.apply(), w.destroy()
 			storm.check(t)
-			if h == withWaiter {
+			switch h {
+			case withWaiter:
 				applied.check(t, succeeds(50, 50))
 				destroyed.check(t, succeeds(0, 0))
+			case withGuard:
+				untracked := checkUntrackedKeysAreNamed(t, applied)
+				applied.check(t, fails(len(applied.state)+untracked, len(applied.state), unknown))
+				destroyed.check(t, succeeds(untracked, 0))
+			default: // the AWS SDK's retryer repeats each create whose reply is lost
+				applied.log(t)
+				destroyed.log(t)
+				if len(applied.duplicates()) == 0 || len(destroyed.cloud) <= len(destroyed.state) {
+					t.Error("no duplicate was made and left behind")
+				}
 				return
 			}
-			// The AWS SDK's retryer repeats each create whose reply is lost.
-			for _, r := range []result{applied, destroyed} {
-				r.log(t)
-				if len(r.cloud) <= len(r.state) {
-					t.Errorf("%s left no orphan", r.command)
-				}
+			if twice := applied.duplicates(); len(twice) > 0 {
+				t.Errorf("made twice: %q", twice)
 			}
 		})
 	}
+}
+
+// duplicates returns the names that more than one resource in the cloud has.
+func (r result) duplicates() (names []string) {
+	seen := map[string]bool{}
+	for _, name := range r.cloud {
+		if seen[name] {
+			names = append(names, name)
+		}
+		seen[name] = true
+	}
+	return names
+}
+
+// checkUntrackedKeysAreNamed returns how many resources the state lacks. Each must
+// be a key whose address is in an error that says "outcome unknown".
+func checkUntrackedKeysAreNamed(t *testing.T, r result) (untracked int) {
+	t.Helper()
+	errs := strings.Split(r.message(), " Error: ")
+	for id, name := range r.cloud {
+		if slices.Contains(r.state, id) {
+			continue
+		}
+		untracked++
+		_, index, isKey := strings.Cut(name, "-key-")
+		address := "lab_key.this[" + index + "]"
+		tells := func(err string) bool { return strings.Contains(err, address) && strings.Contains(err, unknown) }
+		if !isKey || !slices.ContainsFunc(errs, tells) {
+			t.Errorf("%s (%s) is not in the state, and no error tells of it", name, id)
+		}
+	}
+	if untracked == 0 {
+		t.Error("no create was left in doubt")
+	}
+	t.Logf("%d errors, for %d keys that exist untracked", len(errs), untracked)
+	return untracked
 }
 
 const (
@@ -64,16 +109,19 @@ var stormFaults = []struct {
 // and hides each new resource for a while.
 //
 // Each operation has seeded dice of its own, so the nth CreateKey meets the
-// same fault in every run, however the operations interleave.
+// same fault in every run, however the operations interleave. The exception is
+// a request about one resource, which is spared after two faults in a row. Whether
+// it outlasts the AWS SDK's three attempts would otherwise be up to the scheduler.
 type storm struct {
 	mu      sync.Mutex
 	dice    map[string]*rand.Rand // by operation
 	created map[string]time.Time  // by key ID or bucket name
 	dealt   map[string]int        // by the fault's name
+	inARow  map[string]int        // faults, by operation and subject
 }
 
 func newStorm() *storm {
-	return &storm{dice: map[string]*rand.Rand{}, created: map[string]time.Time{}, dealt: map[string]int{}}
+	return &storm{dice: map[string]*rand.Rand{}, created: map[string]time.Time{}, dealt: map[string]int{}, inARow: map[string]int{}}
 }
 
 func (s *storm) fault(r *faultproxy.Request) *faultproxy.Reply {
@@ -96,9 +144,12 @@ func (s *storm) pick(r *faultproxy.Request, chance float64) faultproxy.Fault {
 		op.Write([]byte(r.Op))
 		s.dice[r.Op] = rand.New(rand.NewPCG(stormSeed, op.Sum64()))
 	}
-	if s.dice[r.Op].Float64() >= chance {
+	request := r.Op + " " + r.Subject
+	if s.dice[r.Op].Float64() >= chance || r.Subject != "" && s.inARow[request] == 2 {
+		s.inARow[request] = 0
 		return faultproxy.Pass
 	}
+	s.inARow[request]++
 	f := stormFaults[s.dice[r.Op].IntN(len(stormFaults))]
 	s.dealt[f.name]++
 	return f.fault

@@ -83,30 +83,30 @@ func openAccount(motoURL string) *account {
 	return &account{Proxy: proxy, truth: awsclient.New(proxy.FaultlessURL(), aws.NopRetryer{})}
 }
 
-// contents returns the ID of everything in the account. A key cannot be
-// deleted at once, so one whose deletion is scheduled counts as gone.
-func (a *account) contents(ctx context.Context) ([]string, error) {
+// contents returns everything in the account. A key cannot be deleted at once,
+// so one whose deletion is scheduled counts as gone.
+func (a *account) contents(ctx context.Context) (inventory, error) {
 	keys, keysErr := a.truth.KMS.ListKeys(ctx, nil)
 	roles, rolesErr := a.truth.IAM.ListRoles(ctx, nil)
 	buckets, bucketsErr := a.truth.S3.ListBuckets(ctx, nil)
 	if err := errors.Join(keysErr, rolesErr, bucketsErr); err != nil {
 		return nil, err
 	}
-	var ids []string
+	names := inventory{}
 	for _, key := range keys.Keys {
 		out, err := a.truth.KMS.DescribeKey(ctx, &kms.DescribeKeyInput{KeyId: key.KeyId})
 		if err != nil {
 			return nil, err
 		}
 		if out.KeyMetadata.KeyState != types.KeyStatePendingDeletion {
-			ids = append(ids, *key.KeyId)
+			names[*key.KeyId] = aws.ToString(out.KeyMetadata.Description)
 		}
 	}
 	for _, role := range roles.Roles {
-		ids = append(ids, *role.RoleName)
+		names[*role.RoleName] = *role.RoleName
 	}
 	for _, bucket := range buckets.Buckets {
-		ids = append(ids, *bucket.Name)
+		names[*bucket.Name] = *bucket.Name
 	}
-	return ids, nil
+	return names, nil
 }

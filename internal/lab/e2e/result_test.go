@@ -12,11 +12,15 @@ import (
 
 // A result is how a tofu command ended, and what it left behind.
 type result struct {
-	command      string
-	ok           bool
-	cloud, state []string // IDs
-	stderr       string
+	command string
+	ok      bool
+	cloud   inventory
+	state   []string // IDs
+	stderr  string
 }
+
+// An inventory is what is really in the cloud: each resource's name, by its ID.
+type inventory map[string]string
 
 // An outcome is what a test expects of a result.
 type outcome struct {
@@ -62,7 +66,7 @@ func (r result) check(t *testing.T, want outcome) {
 		t.Errorf("%s %v; want: %v", r.command, got, want)
 	}
 	for _, id := range r.state {
-		if !slices.Contains(r.cloud, id) {
+		if _, exists := r.cloud[id]; !exists {
 			t.Errorf("%s is in the state but not in the cloud", id)
 		}
 	}

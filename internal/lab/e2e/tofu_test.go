@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -25,14 +26,14 @@ type workspace struct {
 	dir      string
 	name     string // starts each resource's name
 	env      []string
-	contents func(context.Context) ([]string, error) // the IDs that are really in the cloud
+	contents func(context.Context) (inventory, error)
 }
 
 var workspaces atomic.Int64
 
 // newWorkspace lays out a configuration with the named files of resources/.
 // With dev_overrides tofu needs no init, so it asks no registry for anything.
-func newWorkspace(t *testing.T, b build, endpoint string, contents func(context.Context) ([]string, error), resources ...string) *workspace {
+func newWorkspace(t *testing.T, b build, endpoint string, contents func(context.Context) (inventory, error), resources ...string) *workspace {
 	t.Helper()
 	w := &workspace{t: t, dir: t.TempDir(), name: fmt.Sprintf("lab%d", workspaces.Add(1)), contents: contents}
 	w.env = environ(w.dir, "TF_IN_AUTOMATION=1", "TF_CLI_CONFIG_FILE="+filepath.Join(w.dir, "tofurc"))
@@ -60,7 +61,9 @@ func awsWorkspace(t *testing.T, h helpers, resources ...string) (*workspace, *ac
 	t.Helper()
 	a := openAccount(rig.motoURL)
 	t.Cleanup(a.Close)
-	return newWorkspace(t, awsBuild(h), a.URL(), a.contents, resources...), a
+	w := newWorkspace(t, awsBuild(h), a.URL(), a.contents, resources...)
+	w.set("guard", strconv.FormatBool(h == withGuard))
+	return w, a
 }
 
 func (w *workspace) write(name string, text []byte) {
@@ -78,9 +81,8 @@ func (w *workspace) set(variable, value string) {
 func (w *workspace) apply() result   { return w.tofu("apply", nil) }
 func (w *workspace) destroy() result { return w.tofu("destroy", nil) }
 
-// tofu runs a command to its end. If interrupt is closed meanwhile, it sends
-// one SIGINT, as Ctrl-C would.
-func (w *workspace) tofu(command string, interrupt <-chan struct{}) result {
+// tofu runs a command to its end, and passes on the signals that come meanwhile.
+func (w *workspace) tofu(command string, signals <-chan os.Signal) result {
 	w.t.Helper()
 	ctx, cancel := context.WithTimeout(w.t.Context(), 4*time.Minute)
 	defer cancel()
@@ -95,10 +97,13 @@ func (w *workspace) tofu(command string, interrupt <-chan struct{}) result {
 		w.t.Fatal(err)
 	}
 	go func() {
-		select {
-		case <-interrupt:
-			_ = cmd.Process.Signal(os.Interrupt) // fails only if tofu has exited
-		case <-ctx.Done():
+		for {
+			select {
+			case signal := <-signals:
+				_ = cmd.Process.Signal(signal) // fails only if tofu has exited
+			case <-ctx.Done():
+				return
+			}
 		}
 	}()
 	err := cmd.Wait()

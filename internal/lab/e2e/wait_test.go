@@ -16,6 +16,7 @@ func TestNewBucketIsMissingAndThenFlaps(t *testing.T) {
 	sideBySide(t, map[helpers]outcome{
 		withSDK:    succeeds(1, 1),
 		withRetry:  succeeds(1, 1),
+		withGuard:  succeeds(1, 1),
 		withWaiter: succeeds(1, 1),
 	}, func(t *testing.T, h helpers, want outcome) {
 		const read = "GetBucketLocation"
@@ -45,6 +46,7 @@ func TestStatePassesBeforeTheFirstPoll(t *testing.T) {
 	sideBySide(t, map[helpers]outcome{
 		withSDK:    fails(1, 1, "deadline exceeded").without("Disabled"),
 		withRetry:  fails(1, 1, "deadline exceeded", "Enabled", "Disabled"),
+		withGuard:  fails(1, 1, "deadline exceeded", "Enabled", "Disabled"),
 		withWaiter: fails(1, 1, "Enabled", "Disabled", "whole wait"),
 	}, func(t *testing.T, h helpers, want outcome) {
 		w, aws := awsWorkspace(t, h, "key")
@@ -57,6 +59,13 @@ func TestStatePassesBeforeTheFirstPoll(t *testing.T) {
 		})
 		w.apply().check(t, want)
 	})
+}
+
+func TestHungPollIsSentAgain(t *testing.T) {
+	t.Parallel()
+	w, aws := awsWorkspace(t, withWaiter, "key")
+	aws.Next("DescribeKey", faultproxy.Hang(nil))
+	w.apply().check(t, succeeds(1, 1))
 }
 
 var attemptLine = regexp.MustCompile(`\[DEBUG\] provider\.terraform-provider-lab: (attempt \d+.*)`)

@@ -1,4 +1,5 @@
 provider "lab" {
   endpoint  = var.endpoint
   retry_for = var.retry_for
+  guard     = var.guard
 }

@@ -1,6 +1,6 @@
 resource "lab_key" "this" {
   count       = var.keys
-  description = "${var.name}-${count.index}"
+  description = "${var.name}-key-${count.index}"
 
   timeouts {
     create = var.create_timeout

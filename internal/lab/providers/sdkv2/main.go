@@ -5,12 +5,14 @@
 //
 // The end-to-end tests build it twice: as it stands, and with the import of
 // retry pointed back at the SDK. So it may use only what both packages have.
+// Its guard setting puts an httpretry.Guard beneath the AWS SDK's retryer.
 package main
 
 import (
 	"context"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/diag"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/plugin"
@@ -33,6 +35,7 @@ func provider() *schema.Provider {
 		Schema: map[string]*schema.Schema{
 			"endpoint":  {Type: schema.TypeString, Required: true},
 			"retry_for": {Type: schema.TypeString, Required: true},
+			"guard":     {Type: schema.TypeBool, Required: true},
 		},
 		ConfigureContextFunc: configure,
 		ResourcesMap: map[string]*schema.Resource{
@@ -48,7 +51,11 @@ func configure(_ context.Context, d *schema.ResourceData) (any, diag.Diagnostics
 	if err != nil {
 		return nil, diag.Errorf("retry_for: %s", err)
 	}
-	return &cloud{Clients: awsclient.New(d.Get("endpoint").(string), nil), retryFor: retryFor}, nil
+	var client aws.HTTPClient
+	if d.Get("guard").(bool) {
+		client = guardedClient()
+	}
+	return &cloud{Clients: awsclient.NewOver(client, d.Get("endpoint").(string), nil), retryFor: retryFor}, nil
 }
 
 // oneString is the schema of a resource with a single argument.

@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 
 	"github.com/settle/settle/internal/lab/awsclient"
+	"github.com/settle/settle/retry"
 )
 
 const trustNobody = `{"Version":"2012-10-17","Statement":[{"Effect":"Deny","Principal":"*","Action":"sts:AssumeRole"}]}`
@@ -31,6 +32,23 @@ func createRole(ctx context.Context, d *schema.ResourceData, meta any) diag.Diag
 		return diag.Errorf("creating IAM role %q: %s", name, err)
 	}
 	d.SetId(name)
+
+	conf := &retry.StateChangeConf{
+		Target:                    []string{"visible"},
+		ContinuousTargetOccurence: 2,
+		Timeout:                   d.Timeout(schema.TimeoutCreate),
+		Refresh: func() (any, string, error) {
+			// Like many a Refresh that is older than contexts, this one cannot be interrupted.
+			out, err := c.IAM.GetRole(context.WithoutCancel(ctx), &iam.GetRoleInput{RoleName: &name})
+			if awsclient.HasCode(err, "NoSuchEntity") {
+				return nil, "", nil
+			}
+			return out, "visible", err
+		},
+	}
+	if _, err := conf.WaitForStateContext(ctx); err != nil {
+		return diag.Errorf("waiting for IAM role %q: %s", name, err)
+	}
 	return nil
 }
 
