@@ -37,6 +37,9 @@ func isRunning(err error) bool {
 // tellsOfUnknown reports whether err is an unknown outcome that was flattened to text.
 // A wait's own error may quote one that it has cleared.
 func tellsOfUnknown(err, cause error) bool {
-	quotes := func(part error) bool { return errdetail.IsWaits(part) || errclass.Same(part, cause) }
-	return err != nil && !errclass.MayHold(err, quotes) && errclass.TellsOfUnknownOutcome(fmt.Sprint(err))
+	if err == nil || errclass.MayHold(err, errdetail.IsWaits) {
+		return false
+	}
+	text, _ := errclass.Without(fmt.Sprint(err), cause)
+	return errclass.TellsOfUnknownOutcome(text)
 }

@@ -76,7 +76,9 @@ func (s *onceStrategy[T]) next(a *attempt[T]) decision {
 	if s.doubt == doubtCleared {
 		s.doubt = doubtRenewed
 	}
-	return s.afterFailure(a.class.repeat != innerWait && s.idempotentAt(a.Returned))
+	repeat := s.idempotentAt(a.Returned) && a.class.repeat != innerWait &&
+		(a.class.effect != accepted || a.Interrupted() || a.retryable(&s.policy))
+	return s.afterFailure(repeat)
 }
 
 func (s *onceStrategy[T]) afterFind(a *attempt[T]) decision {

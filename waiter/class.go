@@ -12,7 +12,9 @@ type errorClass struct {
 	trouble  trouble
 	delay    errclass.Delay
 
-	throttlingCode bool // it is a client's word that the last request was refused
+	// What the error says of the request that it is about, which may be a Guard's last.
+	status         int // zero if it has none, and -1 if its parts disagree
+	throttlingCode bool
 
 	innerWaits  int
 	innerDoubts int      // inner waits that ended with an unknown outcome
@@ -27,6 +29,7 @@ const (
 	cutShort                   // by the limit, before a Guard saw it connect
 	noEvidence                 // which counts as "not applied" unless the call was interrupted
 	neverSent                  // the same, and some part shows that no request went out
+	accepted                   // by a Guard's account; the error shows no reason to try again
 	maybeApplied               // but a read would only fail again
 	replyLost
 	ambiguous // like replyLost, but Policy.Mark cannot lift it
@@ -61,7 +64,7 @@ const (
 
 // inDoubt reports whether a change that failed this way may have been applied.
 func (c *errorClass) inDoubt(interrupted bool) bool {
-	return c.effect >= maybeApplied || interrupted && c.effect > cutShort
+	return c.effect >= accepted || interrupted && c.effect > cutShort
 }
 
 // missing reports whether a read that failed this way saw that the resource is
@@ -70,17 +73,27 @@ func (c *errorClass) missing(interrupted bool) bool {
 	return c.presence == absent && (!interrupted || c.effect < replyLost)
 }
 
-// merge adds the class of an error that is joined to c's.
+// merge adds the class of an error that is joined to c's. A throttling code in one
+// part does not speak for the whole.
 func (c *errorClass) merge(other errorClass) {
 	c.effect = max(c.effect, other.effect)
 	c.repeat = max(c.repeat, other.repeat)
 	c.presence |= other.presence
 	c.trouble = max(c.trouble, other.trouble)
 	c.delay = c.delay.Max(other.delay)
-	c.throttlingCode = c.throttlingCode || other.throttlingCode
+	c.addStatus(other.status)
 	c.innerWaits += other.innerWaits
 	c.innerDoubts += other.innerDoubts
 	c.running = append(c.running, other.running...)
+}
+
+func (c *errorClass) addStatus(status int) {
+	switch {
+	case c.status == 0:
+		c.status = status
+	case status != 0 && status != c.status:
+		c.status = -1
+	}
 }
 
 // obscure notes that the call could not see the resource, unless the same error

@@ -1,13 +1,9 @@
 package waiter
 
 import (
-	"cmp"
-	"context"
-
 	"github.com/settle/settle/internal/errclass"
 	"github.com/settle/settle/internal/errdetail"
 	"github.com/settle/settle/internal/supervise"
-	"github.com/settle/settle/internal/wire"
 )
 
 // A classifier finds the class of one call's error, in one walk over its tree.
@@ -18,7 +14,12 @@ type classifier struct {
 	// their error, and under an errgroup its marks speak of another call.
 	cause error
 
-	seen    wire.Evidence
+	mark func(error) error // Policy.Mark
+
+	// What a Guard has seen.
+	last   errclass.Answer
+	excuse excuse
+
 	visited int
 }
 
@@ -40,44 +41,6 @@ func (cl classifier) classify(err error) errorClass {
 	return cl.chain(err)
 }
 
-// classifyMarked returns the class of err as mark leaves it, and that error. The
-// mark may be nil.
-func (cl classifier) classifyMarked(err error, mark func(error) error) (errorClass, error) {
-	own := cl.classify(err)
-	if mark == nil || own.innerWaits > 0 {
-		return own, err
-	}
-	marked := mark(err)
-	if marked == nil {
-		return own, err
-	}
-	c := cl.classify(marked)
-
-	// What err shows is kept unless mark may lift it and does. An error put in err's
-	// place lifts nothing, and a mark on a joined error may be meant for one part.
-	var kept errorClass
-	switch {
-	case own.effect == ambiguous:
-		kept = own
-	case c.effect != notApplied:
-		kept.effect = own.effect
-	}
-	errclass.Walk(err, func(err error) bool {
-		parts := errclass.Parts(err)
-		for _, part := range parts {
-			if len(parts) > 1 && part != nil && len(errclass.Parts(part)) < 2 {
-				kept.merge(cl.classify(cmp.Or(mark(part), part)))
-			}
-		}
-		return true
-	})
-	if doubt := min(own.effect, kept.effect); doubt >= maybeApplied {
-		c.effect = max(c.effect, doubt)
-	}
-	c.presence |= own.presence & kept.presence & obscured
-	return c, marked
-}
-
 // chain returns the class of an error that is the whole, one part of a joined error,
 // or what a mark covers. Each of those can tell of one reply.
 func (cl *classifier) chain(err error) errorClass {
@@ -86,8 +49,8 @@ func (cl *classifier) chain(err error) errorClass {
 		return c
 	}
 	r := errclass.ReplyIn(err, cl.cause)
-	if last := cl.seen.Last.Answer; r.Status != 0 && r.Status == last.Status && last.Kind >= errclass.Refused && r.Kind != errclass.Throttling {
-		r.Kind = last.Kind // the Guard has seen the body too
+	if r.Status == cl.last.Status && cl.last.Repeatable() && r.Kind != errclass.Throttling {
+		r.Kind = cl.last.Kind // the Guard has seen the body too
 	}
 	if r.MayHideSuccess() && c.effect != notApplied {
 		c.effect = max(c.effect, maybeApplied)
@@ -98,6 +61,7 @@ func (cl *classifier) chain(err error) errorClass {
 	if r.Repeatable() { // nobody has vouched for this header, so it is only a hint
 		c.delay.Hint = max(c.delay.Hint, min(r.Delay.Hint, errclass.LongestHint))
 	}
+	c.addStatus(r.Status)
 	c.throttlingCode = c.throttlingCode || r.ThrottlingCode
 	return c
 }
@@ -114,7 +78,7 @@ func (cl *classifier) link(err error) (c errorClass) {
 			c.merge(unreadable)
 		}
 	}()
-	if cl.excuses(err) {
+	if cl.excuse == neverConnected && isInterruption(err, cl.cause) {
 		return errorClass{effect: cutShort}
 	}
 	if errclass.Same(err, cl.cause) {
@@ -126,7 +90,7 @@ func (cl *classifier) link(err error) (c errorClass) {
 		c.addMark(e)
 		return c
 	case errclass.Inconclusive:
-		if c = cl.chain(e.Inconclusive()); c.presence&absent != 0 {
+		if c, _ = cl.classifyMarked(e.Inconclusive()); c.presence&absent != 0 {
 			c.effect, c.presence = max(c.effect, replyLost), obscured
 		}
 		return c
@@ -194,46 +158,40 @@ func (c *errorClass) addReason(err error) {
 
 // addSigns adds what err itself shows about the request. Its text is read only with quote.
 func (cl *classifier) addSigns(c *errorClass, err error, quote bool) {
+	var text string
+	if quote {
+		text = err.Error()
+	}
+	own := cl.ownText(err, text, c.effect)
+
 	// A wrapper's methods often echo the error beneath it, which may be a failed
 	// dial or be marked NotApplied.
-	ask := quote && (c.effect == noEvidence || c.effect >= maybeApplied)
-	flattened := ""
-	if quote && c.effect == noEvidence {
-		flattened = err.Error()
-	}
+	ask := c.effect == noEvidence || c.effect >= maybeApplied
 	switch {
-	case errclass.TellsOfUnknownOutcome(flattened):
+	case errclass.TellsOfUnknownOutcome(own):
 		c.merge(innerClass(ErrOutcomeUnknown))
-	case errclass.Lost(err) || ask && errclass.SaysLost(err):
+	case errclass.Lost(err) || ask && errclass.SaysLost(err, text):
 		c.effect = max(c.effect, replyLost)
 		if c.innerWaits == 0 {
 			c.addTrouble(fault)
 		}
-	case c.effect == noEvidence && cl.sawRefusal() && errclass.FromClient(err):
-		c.effect = neverSent // a retryer inside the Client has given up
-	case ask && errclass.MayHideSuccess(err), errclass.TellsOfSentChange(flattened) && !cl.neverConnected():
+	case c.effect == noEvidence && cl.excuse != noExcuse && errclass.FromClient(err):
+		c.effect = neverSent // A retryer inside the Client has given up.
+	case ask && errclass.MayHideSuccess(err, text), errclass.TellsOfSentChange(own):
 		c.effect = max(c.effect, maybeApplied)
 	}
 }
 
-// neverConnected reports whether the call was interrupted, and a Guard saw that its
-// change had not got a connection.
-func (cl *classifier) neverConnected() bool {
-	return cl.cause != nil && cl.seen.LastChange.Fate == wire.Unsent
-}
-
-// sawRefusal reports whether a Guard saw the call end with a change that was not applied.
-func (cl *classifier) sawRefusal() bool {
-	return cl.seen.Last.Fate != 0 && cl.seen.Last == cl.seen.LastChange && !cl.seen.Applied
-}
-
-// excuses reports whether err only tells of an interruption that came too early to matter.
-func (cl *classifier) excuses(err error) bool {
-	if !cl.neverConnected() {
-		return false
+// ownText returns the part of err's text that may be a flattened error: not the
+// text of its parts, which speak for themselves, nor of the context's cause.
+func (cl *classifier) ownText(err error, text string, beneath effect) string {
+	if !errclass.TellsOfUnknownOutcome(text) && !errclass.TellsOfSentChange(text) {
+		return ""
 	}
-	if e, ok := err.(*Error); ok && !errclass.Same(err, cl.cause) { //nolint:errorlint // this error alone
-		return errclass.Is(e.Reason, ErrTimeout) || errclass.Is(e.Reason, context.Canceled)
+	text, quotesParts := errclass.Without(text, errclass.Parts(err)...)
+	if !quotesParts && beneath != noEvidence {
+		return "" // It may have reworded them.
 	}
-	return errclass.Same(err, cl.cause) || errclass.Same(err, context.Canceled) || errclass.Same(err, context.DeadlineExceeded)
+	text, _ = errclass.Without(text, cl.cause)
+	return text
 }

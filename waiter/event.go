@@ -85,7 +85,7 @@ func (w *wait[T]) report(next decision, startAt time.Duration) {
 	if next.step != endRunning {
 		e.State = a.Value.state
 	}
-	if a.class.repeat != innerWait || a.log.Evidence().Doubt != "" { // a Guard's error looks like an inner wait's
+	if !a.class.fromInnerWait(a.log.Evidence()) {
 		e.Throttled, e.Fault = a.class.trouble == throttled, a.class.trouble == fault
 		e.RetryAfter = max(a.class.delay.AtLeast, a.class.delay.Hint)
 	}

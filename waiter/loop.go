@@ -156,9 +156,11 @@ func (w *wait[T]) collect(a *attempt[T]) *PanicError {
 		return supervise.PanicAs[PanicError](a.Panic)
 	}
 	if a.Err != nil {
-		cl := classifier{cause: a.Interruption, seen: a.log.Evidence()}
-		a.class, a.Err = cl.classifyMarked(a.Err, w.policy.Mark)
-		a.class.addSeen(cl.seen, a.log.Role())
+		seen := a.log.Evidence()
+		why := excuseFor(a.Err, seen, a.Interrupted() && w.limit.ReachedAt(a.Returned))
+		cl := classifier{cause: a.Interruption, mark: w.policy.Mark, last: seen.Last.Answer, excuse: why}
+		a.class, a.Err = cl.classifyMarked(a.Err)
+		a.class.addSeen(seen, a.log.Role(), why)
 	}
 	return nil
 }

@@ -136,18 +136,21 @@ func TestCancelledWaitMatchesNoReasonOfItsSiblings(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			group, ctx := errgroup.WithContext(t.Context())
 			interrupted := func() error { <-ctx.Done(); return fmt.Errorf("read: %w", context.Cause(ctx)) }
-			errs := make([]error, 3)
+			flattened := func() error { return errors.New(interrupted().Error()) }
+			errs := make([]error, 5)
 			group.Go(func() error { time.Sleep(time.Minute); return sibling })
 			group.Go(func() error { _, errs[0] = waiter.Until(ctx, waiter.Policy{}, untilReady, neverReady); return nil })
-			group.Go(func() error {
-				_, errs[1] = waiter.Get(ctx, waiter.Policy{}, func(context.Context) (int, error) { return 0, interrupted() })
-				return nil
-			})
-			group.Go(func() error {
-				conf := retry.StateChangeConf{Timeout: time.Hour, Refresh: func() (any, string, error) { return nil, "", interrupted() }}
-				_, errs[2] = conf.WaitForStateContext(ctx)
-				return nil
-			})
+			for i, read := range []func() error{interrupted, flattened} {
+				group.Go(func() error {
+					_, errs[1+i] = waiter.Get(ctx, waiter.Policy{}, func(context.Context) (int, error) { return 0, read() })
+					return nil
+				})
+				group.Go(func() error {
+					conf := retry.StateChangeConf{Timeout: time.Hour, Refresh: func() (any, string, error) { return nil, "", read() }}
+					_, errs[3+i] = conf.WaitForStateContext(ctx)
+					return nil
+				})
+			}
 			_ = group.Wait()
 
 			for i, err := range errs {

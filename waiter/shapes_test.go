@@ -13,6 +13,7 @@ import (
 	"net/textproto"
 	"net/url"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -153,6 +154,10 @@ func TestEvidenceInAnError(t *testing.T) {
 		{"a flattened bad certificate", flat(sent("Post", errors.New("tls: failed to verify certificate: x509"))), final},
 		{"a flattened read", flat(sent("Get", io.EOF)), final},
 		{"a flattened error that is vouched for", fmt.Errorf("x: %w", waiter.NotApplied(flat(sent("Post", io.EOF)))), final},
+		{"or beside a sentinel", fmt.Errorf("%w: %w", errDenied, waiter.NotApplied(sent("Post", errDenied))), final},
+		{"one that is not, beside a failed dial", fmt.Errorf("%s; rollback: %w", sent("Post", io.EOF).Error(), dial), suspect},
+		{"a Client's error around many", sent("Post", errors.Join(slices.Repeat([]error{errDenied}, 100)...)), suspect},
+		{"a flattened unknown outcome beside a refusal", fmt.Errorf("%s; rollback: %w", unknown.Error(), waiter.NotApplied(errThrottled)), suspect},
 		{"a flattened unknown outcome", flat(unknown), suspect},
 		{"a bare one", flat(waiter.ErrOutcomeUnknown), suspect},
 		{"the same words from a server", errors.New("payment outcome unknown, try later"), final},
@@ -237,5 +242,25 @@ func TestErrorsJoinedOneByOneAreReadInLinearSpace(t *testing.T) {
 		if used := after.TotalAlloc - before.TotalAlloc; got != want || used > 10<<20 {
 			t.Errorf("%v first: %+v, with %d bytes allocated", first, got, used)
 		}
+	}
+}
+
+func TestMarkIsGivenEachJoinedPartOnce(t *testing.T) {
+	var errs error
+	for range 100 {
+		errs = fmt.Errorf("retrying: %w", errors.Join(errs, statusError(429)))
+	}
+	var joins, parts int
+	mark := func(err error) error {
+		if errors.As(err, new(interface{ Unwrap() []error })) {
+			joins++
+		} else {
+			parts++
+		}
+		return err
+	}
+	_, _ = waiter.Do(context.Background(), waiter.Policy{Mark: mark}, answers(new(int), errs))
+	if joins > 2 || parts > 100 { // the innermost join has one part
+		t.Errorf("Mark was given %d joined errors and %d parts", joins, parts)
 	}
 }

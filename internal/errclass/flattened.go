@@ -8,6 +8,22 @@ import (
 // An error that was formatted with %v or %s has kept only its text. The functions
 // here read what is left.
 
+// cutOut stands in a text for an error that is read by itself.
+const cutOut = "\x00"
+
+// Without returns text with that of each error cut out, and whether all were in it.
+// An error may be nil.
+func Without(text string, errs ...error) (rest string, all bool) {
+	all = true
+	for _, err := range errs {
+		if err != nil && err.Error() != "" {
+			all = all && strings.Contains(text, err.Error())
+			text = strings.ReplaceAll(text, err.Error(), cutOut)
+		}
+	}
+	return text, all
+}
+
 // unknownOutcome matches the message of a waiter.Error or of a Guard, or the bare
 // waiter.ErrOutcomeUnknown, but not the same two words in a server's sentence.
 var unknownOutcome = regexp.MustCompile(`outcome unknown: (?:the call|the request|this request|an earlier) |(?m:(?:^|: )outcome unknown$)`)
@@ -21,7 +37,7 @@ func TellsOfUnknownOutcome(text string) bool {
 var failedChange = regexp.MustCompile(`\b(?:Post|Put|Patch|Delete) \\?"[^"\n]*": `)
 
 // unsentTexts begin the texts of failed dials and look-ups.
-var unsentTexts = []string{"dial ", "proxyconnect ", "lookup "}
+var unsentTexts = []string{"dial ", "proxyconnect ", "lookup ", cutOut}
 
 // TellsOfSentChange reports whether text holds net/http's error for a change that
 // may have been sent.

@@ -122,22 +122,27 @@ func Lost(err error) bool {
 	return status == 500 || status == 502 || status == 504
 }
 
-// SaysLost reports whether err's Timeout, Is or Error method shows the same.
-func SaysLost(err error) bool {
+// SaysLost reports whether err's Timeout or Is method, or its text, shows the same.
+func SaysLost(err error, text string) bool {
 	if e, ok := err.(interface{ Timeout() bool }); ok && e.Timeout() {
 		return true
 	}
-	return slices.ContainsFunc(lostErrors, func(lost error) bool { return Is(err, lost) }) || beginsWithAny(err.Error(), lostTexts)
+	return slices.ContainsFunc(lostErrors, func(lost error) bool { return Is(err, lost) }) || beginsWithAny(text, lostTexts)
 }
 
 // MayHideSuccess reports whether err can follow a request that the server applied,
 // although nothing shows that trying again would help.
-func MayHideSuccess(err error) bool {
-	return FromClient(err) || beginsWithAny(err.Error(), unreadableTexts)
+func MayHideSuccess(err error, text string) bool {
+	return FromClient(err) || beginsWithAny(text, unreadableTexts)
 }
 
 // FromClient reports whether err is the wrapper that an http.Client puts on its errors.
 func FromClient(err error) bool {
 	_, ok := err.(*url.Error) //nolint:errorlint // this error alone
 	return ok
+}
+
+// Address returns the parts of u that hold no secret.
+func Address(u *url.URL) string {
+	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path, RawPath: u.RawPath}).String()
 }

@@ -39,9 +39,10 @@ const (
 
 // An Outcome is what became of a request.
 type Outcome struct {
-	Fate   Fate
-	Answer errclass.Answer
-	Resent bool // the transport beneath sent it twice, so the answer may not be to the first
+	Address string // as errclass.Address gives it
+	Fate    Fate
+	Answer  errclass.Answer
+	Resent  bool // the transport beneath sent it twice, so the answer may not be to the first
 }
 
 // InDoubt reports whether a change with this outcome may or may not have been applied.
@@ -177,6 +178,9 @@ func (l *Log) Start(role Role, id string) (r *Request, doubt string) {
 func (r *Request) Finish(o Outcome, doubt string) {
 	l := r.log
 	l.locked(func() {
+		if l.last != r && l.role > Read {
+			l.last = nil // Requests overlap, so an error may speak for any of them.
+		}
 		counted := r.mayHaveApplied()
 		if r.outcome = o; counted && !r.mayHaveApplied() {
 			l.applied--

@@ -136,3 +136,19 @@ func TestRefreshesShareListCalls(t *testing.T) {
 		}
 	})
 }
+
+func TestPolicyMarkSpeaksForTheListButNotForAKey(t *testing.T) {
+	errNoSuchID := errors.New("InvalidInstanceID.NotFound")
+	for name, mark := range map[string]func(error) error{"NotFound": waiter.NotFound, "Retryable": waiter.Retryable} {
+		synctest.Test(t, func(t *testing.T) {
+			loader := batch.New(ms, 10, func(context.Context, []string) (map[string]int, error) { return nil, errNoSuchID })
+			_, err := waiter.Until(t.Context(), waiter.Policy{MaxAttempts: 2, Mark: mark}, waiter.Goal[string]{Gone: true}, func(ctx context.Context) (int, string, error) {
+				value, err := loader.Get(ctx, "alive")
+				return value, "running", err
+			})
+			if !errors.Is(err, waiter.ErrMaxAttempts) || errors.Is(err, waiter.ErrNotFound) {
+				t.Errorf("%s: %v", name, err)
+			}
+		})
+	}
+}

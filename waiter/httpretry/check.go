@@ -87,7 +87,7 @@ func newStatusError(resp *http.Response) error {
 	// resp.Status is the server's text, which could echo anything.
 	text := strings.TrimSpace(fmt.Sprintf("HTTP %d %s", resp.StatusCode, http.StatusText(resp.StatusCode)))
 	if req := resp.Request; req != nil && req.URL != nil {
-		text += " from " + strings.TrimSpace(req.Method+" "+place(req.URL))
+		text += " from " + strings.TrimSpace(req.Method+" "+errclass.Address(req.URL))
 	}
 	return &statusError{text, resp.StatusCode}
 }

@@ -83,8 +83,9 @@ func (x *exchange) attempt(ctx context.Context) (*http.Response, error) {
 		x.last = earlier // an interruption says less than that response did
 	}
 	if !unsent && !x.interrupted(ctx) && tr.vouchedFor(ctx, err) {
-		x.sent = sentEarlier
-		return nil, x.cause
+		marked := x.cause
+		x.sent, x.cause = sentEarlier, withoutMarks{marked}
+		return nil, marked
 	}
 	if !unsent {
 		x.doubt = x.role != wire.Read
@@ -123,6 +124,7 @@ func (x *exchange) answered(resp *http.Response, replayed bool) (*http.Response,
 	x.last, resp.Request = resp, x.req
 	resp, answer, err := readAnswer(resp, x.preview, x.check)
 	x.last = resp
+	x.doubt = x.doubt || change && answer.Kind == errclass.Fault && err != nil // Check could not tell that.
 	if x.doubt {
 		resp.Request = withDoubt(x.req)
 	}
@@ -181,6 +183,13 @@ func (x *exchange) close() {
 	}
 	x.body.close()
 }
+
+// withoutMarks is an error whose marks a wait cannot see. They spoke for one attempt,
+// and it would take them for its whole callback.
+type withoutMarks struct{ error }
+
+func (e withoutMarks) Is(target error) bool { return errors.Is(e.error, target) }
+func (e withoutMarks) As(target any) bool   { return errors.As(e.error, target) }
 
 // gaveUp returns err if it is a wait's own error, and nil if it is a callback's.
 func gaveUp(err error) *waiter.Error {

@@ -37,11 +37,14 @@ import (
 //	in a read, a last request that was        is repeated, no sooner than the
 //	refused, throttled, faulted or lost       server asks
 //
-// A Guard never causes a Call to be repeated. [waiter.NotApplied] or a throttling
-// code on the error lifts the doubt about the last request, and no earlier one. What
-// an inner wait has changed counts for the Call around it. In Until, Get and Find
-// every request is a read, and in Until, Retry-After on a success acts as
-// [waiter.PollAfter].
+// A Guard never causes a Call to be repeated, unless the Op is Idempotent and its last
+// request is in doubt. [waiter.NotApplied] or a throttling code on the error lifts the
+// doubt about the last request, and no earlier one. What an inner wait has changed
+// counts for the Call around it. In Until, Get and Find every request is a read, and in
+// Until, Retry-After on a success acts as [waiter.PollAfter].
+//
+// Put a Guard beneath every HTTP client that a Call uses. The second row cannot allow
+// for a change that it has not seen, unless the error shows that.
 type Guard struct {
 	// Base sends each request. Nil means [http.DefaultTransport]. As for a
 	// [Transport], one that calls no hooks of [net/http/httptrace] is taken to have
@@ -82,7 +85,7 @@ func (g *Guard) RoundTrip(req *http.Request) (*http.Response, error) {
 		return base.RoundTrip(req)
 	}
 	p := newPreview(req, g.CheckResponse != nil)
-	w := &watched{role: g.roleOf(p, log)}
+	w := &watched{role: g.roleOf(p, log), address: errclass.Address(req.URL)}
 	if log == nil && w.role != wire.OneTime {
 		return base.RoundTrip(p.release())
 	}
@@ -136,7 +139,7 @@ func (g *Guard) roleOf(p *preview, log *wire.Log) wire.Role {
 		readOnly = IsReadOnly
 	}
 	if idempotent == nil {
-		idempotent = func(req *http.Request) bool { return isIdempotent(req) && (hasKey(req) || !isChangeByGet(req)) }
+		idempotent = isIdempotentRPC
 	}
 	switch {
 	case log != nil && log.Role() <= wire.Read, readOnly(p.forHook()):
@@ -159,14 +162,14 @@ func (g *Guard) admit(w *watched, p *preview, log *wire.Log) error {
 		if entry == nil {
 			return newUnknown("this request was not sent, because an earlier one may have taken effect", doubt, nil)
 		}
-		w.record = entry.Finish
+		w.report = entry.Finish
 		return nil
 	}
 	id := fingerprintOf(p)
 	if doubt, ok := g.memory.recall(id); ok {
 		return newUnknown("this request was not sent, because an identical one may have taken effect", doubt, nil)
 	}
-	w.record = func(o wire.Outcome, doubt string) {
+	w.report = func(o wire.Outcome, doubt string) {
 		if o.InDoubt() {
 			g.memory.add(id, doubt, g.Remember)
 		}

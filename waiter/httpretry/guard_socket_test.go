@@ -105,12 +105,12 @@ func TestConcurrentRequestsOfOneCall(t *testing.T) {
 	})
 }
 
-// net/http replays a request with an Idempotency-Key when a reused connection breaks.
-func TestReplayOfAKeyedRequest(t *testing.T) {
+// net/http replays a GET, or a request with an Idempotency-Key, when a reused connection breaks.
+func TestReplayByNetHTTP(t *testing.T) {
 	for _, tt := range []struct {
-		key   string
-		guard bool
-	}{{"", false}, {" ", true}, {"k", true}} {
+		method, key string
+		guard       bool
+	}{{"POST", "", false}, {"POST", " ", true}, {"POST", "k", true}, {"GET", "", true}} {
 		r := newRig(t, "HTTP/1.1")
 		var hits atomic.Int32
 		r.custom = func(_ http.ResponseWriter, req *http.Request) {
@@ -126,7 +126,7 @@ func TestReplayOfAKeyedRequest(t *testing.T) {
 		}
 		do(client, newRequest(context.Background(), "POST", r.server.URL))
 		_, err := waiter.Do(context.Background(), quick, func(ctx context.Context) (int, error) {
-			req := newRequest(ctx, "POST", r.server.URL)
+			req := newRequest(ctx, tt.method, r.server.URL+"?Action=Create")
 			req.Header.Set("Idempotency-Key", tt.key)
 			return 0, httpretry.Check(client.Do(req)) //nolint:bodyclose // there is none
 		})

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"strconv"
 	"strings"
 	"testing"
@@ -80,6 +81,7 @@ func TestGuardInACall(t *testing.T) {
 		}
 		return err
 	}
+	elsewhere := func(err error) error { return &url.Error{Op: "Post", URL: "https://other.invalid", Err: err} }
 	tests := []struct {
 		reason        string
 		sorts, script string
@@ -97,6 +99,8 @@ func TestGuardInACall(t *testing.T) {
 		{"a failure after the create", "POST GET", "200 429 200", 0, nil, "unknown 2 0s"},
 		{"though it is vouched for", "POST GET", "200 404 200", 0, vouched, "unknown 2 0s"},
 		{"or has a throttling code", "POST GET", "200 400 200", 0, withCode, "unknown 2 0s"},
+		{"a refusal of a request that it has not seen", "POST", "201", 0, func(error) error { return httpretry.Mark(withStatus(429)) }, "unknown 1 0s"},
+		{"a throttling code in one part", "POST", "504", 0, func(err error) error { return errors.Join(withCode(err), err) }, "unknown 1 0s"},
 		{"a refusal after a doubt lifts none", "POST", "504 200", 1, vouched, "unknown 1 0s"},
 		{"an idempotent request is resent", "PUT", "lost 503 200", 3, nil, "ok 3 0s"},
 		{"but its conflict is in doubt", "PUT", "lost 412", 1, unmarked, "unknown 2 0s"},
@@ -112,10 +116,13 @@ func TestGuardInACall(t *testing.T) {
 
 		{"the limit during the dial", "POST", "dialing", 0, unmarked, "timeout 1 1m0s"},
 		{"unless the error is marked", "POST", "dialing", 0, waiter.Ambiguous, "unknown 1 1m0s"},
+		{"or is of another address", "POST", "dialing", 0, elsewhere, "unknown 1 1m0s"},
+		{"which no refusal excuses either", "POST", "409", 0, elsewhere, "unknown 1 0s"},
 		{"or a change came before", "POST POST", "200 dialing", 0, unmarked, "unknown 2 1m0s"},
 		{"the limit after the dial", "POST", "hang", 0, unmarked, "unknown 1 1m0s"},
 
 		{"a marked error waits for the hint", "POST", "429+30 200", 0, nil, "ok 2 30s"},
+		{"Mark leaves a 503 to the Guard", "POST", "slowdown", 0, func(error) error { return httpretry.Mark(withStatus(503)) }, "timeout 60 1m0s"},
 		{"the Guard repeats no Call", "POST", "429+30 200", 0, unmarked, "error 1 0s"},
 		{"which may hold a change that it cannot see", "GET", "429 200", 0, unmarked, "error 1 0s"},
 	}
@@ -134,6 +141,77 @@ func TestGuardInACall(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestGuardRepeatsOnlyAnIdempotentCallInDoubt(t *testing.T) {
+	for _, tt := range []struct {
+		sorts, script string
+		idempotent    bool
+		want          string
+	}{
+		{"POST", "dialing 200", false, "unknown 1"}, // AttemptTimeout is not the limit
+		{"POST", "504 200", true, "ok 2"},
+		{"PUT GET", "200 403 200", true, "unknown 2"},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			base := scripted(tt.script)
+			_, err := waiter.Once(t.Context(), waiter.Policy{AttemptTimeout: time.Second}, waiter.Op[int]{
+				Idempotent: tt.idempotent,
+				Call: func(ctx context.Context) (int, error) {
+					return 0, sdk{transport: &httpretry.Guard{Base: base}}.send(ctx, tt.sorts)
+				},
+			})
+			if got := fmt.Sprint(outcome(err), " ", base.attempts); got != tt.want {
+				t.Errorf("%+v: got %s", tt, got)
+			}
+		})
+	}
+}
+
+func TestNoErrorVouchesForOverlappingRequests(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		client := sdk{transport: &httpretry.Guard{Base: roundTripper(func(req *http.Request) (*http.Response, error) {
+			if req.Method == http.MethodPost {
+				return reply(200)(req)
+			}
+			time.Sleep(time.Second)
+			return reply(429)(req)
+		})}}
+		_, err := waiter.Do(t.Context(), waiter.Policy{MaxAttempts: 2}, func(ctx context.Context) (int, error) {
+			time.AfterFunc(time.Millisecond, func() { _ = client.send(ctx, "POST") })
+			return 0, vouched(client.send(ctx, "GET"))
+		})
+		if outcome(err) != "unknown" {
+			t.Error(err)
+		}
+	})
+}
+
+func TestFailedRequestIsNoSignOfAbsence(t *testing.T) {
+	for script, want := range map[string]string{"404": "ok", "500": "gave up", "refuse": "gave up"} {
+		client := sdk{transport: &httpretry.Guard{Base: scripted(script)}}
+		_, err := waiter.Until(t.Context(), waiter.Policy{MaxAttempts: 1}, waiter.Goal[string]{Gone: true}, func(ctx context.Context) (int, string, error) {
+			return 0, "", waiter.NotFound(client.send(ctx, "GET"))
+		})
+		if outcome(err) != want {
+			t.Errorf("%s: %v", script, err)
+		}
+	}
+}
+
+func TestReadThatCloseBreaksOffLosesTheReply(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		stalled, _ := io.Pipe()
+		client := &http.Client{Transport: &httpretry.Guard{Base: replyWith(201, stalled), Remember: time.Hour}}
+		resp, err := client.Do(parseRequest("POST /a x"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		time.AfterFunc(time.Minute, func() { resp.Body.Close() }) // the client's idle timer
+		if _, err := io.ReadAll(resp.Body); outcome(err) != "unknown" {
+			t.Error(err)
+		}
+	})
 }
 
 type codeError string

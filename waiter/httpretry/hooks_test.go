@@ -129,10 +129,10 @@ func TestThrottlingCodeInA503(t *testing.T) {
 }
 
 func TestReadOnlyPostIsRepeatedWithoutDoubt(t *testing.T) {
-	for action, want := range map[string]string{"DescribeKey": "gave up 4", "CreateKey": "unknown 1"} {
+	for action, want := range map[string]string{"POST / Action=DescribeKey": "gave up 4", "POST / Action=CreateKey": "unknown 1", "GET /?Action=CreateKey": "unknown 1"} {
 		base := scripted("lost")
 		client := &http.Client{Transport: &httpretry.Transport{Base: base, Policy: quick, ReadOnly: httpretry.IsReadOnly}}
-		if got := fmt.Sprint(do(client, parseRequest("POST / Action="+action)), " ", base.attempts); got != want {
+		if got := fmt.Sprint(do(client, parseRequest(action)), " ", base.attempts); got != want {
 			t.Errorf("%s: got %s, want %s", action, got, want)
 		}
 	}
@@ -154,9 +154,23 @@ func TestSignerInBaseMayVouchForItsFailure(t *testing.T) {
 		}
 		return guard.RoundTrip(req)
 	})
-	post := call(&http.Client{Transport: &httpretry.Transport{Base: signer}}, "POST", stubURL)
-	_, err := waiter.Do(t.Context(), quick, func(ctx context.Context) (string, error) { _, _ = post(ctx); return post(ctx) })
-	if !errors.Is(err, waiter.ErrOutcomeUnknown) {
-		t.Errorf("after a create: %v", err)
+	client := &http.Client{Transport: &httpretry.Transport{Base: signer}}
+	for _, sorts := range [][]string{{"POST", "POST"}, {"GET", "GET"}} {
+		requests = 0
+		_, err := waiter.Do(t.Context(), quick, func(ctx context.Context) (string, error) {
+			_, _ = call(client, sorts[0], stubURL)(ctx)
+			return call(client, sorts[1], stubURL)(ctx)
+		})
+		if !errors.Is(err, waiter.ErrOutcomeUnknown) { // a read's failure says nothing of the rest of the Call
+			t.Errorf("%v: %v", sorts, err)
+		}
+	}
+}
+
+func TestCheckHearsOfCheckResponsesDoubt(t *testing.T) {
+	check := func(*http.Response) error { return waiter.Ambiguous(errOpaque) }
+	client := &http.Client{Transport: &httpretry.Transport{Base: reply(400), CheckResponse: check}}
+	if _, err := waiter.Do(t.Context(), quick, call(client, "POST", stubURL)); outcome(err) != "unknown" {
+		t.Error(err)
 	}
 }

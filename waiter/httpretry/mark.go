@@ -66,13 +66,15 @@ func markChain(err error) (parts []error, marked error) {
 	}
 
 	marks, r := errclass.MarksOn(err), errclass.ReplyIn(beneathMarks, nil)
+	doubt := hasDoubt(r.Request) || followsChange(r.Request)
 	switch {
 	case r.Status == 0 && !marks.Any():
 		return parts, err
 	case marks.Has(errclass.NotFound):
 		return nil, err
-	case marks.Has(errclass.Ambiguous) || marks.Has(errclass.NotApplied):
+	case marks.Has(errclass.Ambiguous), marks.Has(errclass.NotApplied),
+		r.Kind == errclass.Fault && !doubt: // A wait holds that in doubt, unless a Guard knows better.
 		return nil, markRepeat(err, r.Answer)
 	}
-	return nil, markAnswer(err, r.Answer, hasDoubt(r.Request) || followsChange(r.Request))
+	return nil, markAnswer(err, r.Answer, doubt)
 }

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/settle/settle/internal/errclass"
 )
 
 // memorySize is how many requests in doubt a Guard remembers.
@@ -81,6 +83,6 @@ func fingerprintOf(p *preview) string {
 		body = []byte(stableParams(string(body)))
 	}
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q %d %s",
-		req.Method, req.Host, place(req.URL), stableParams(req.URL.RawQuery), RPCName(req), unread, body))
+		req.Method, req.Host, errclass.Address(req.URL), stableParams(req.URL.RawQuery), RPCName(req), unread, body))
 	return string(sum[:])
 }

@@ -162,6 +162,8 @@ func TestRPCNameAndIsReadOnly(t *testing.T) {
 		`POST /v1/token {"grant_type":"password"}`:     " true",
 		"POST /tenant/oauth2/v2.0/token":               " true",
 		"POST /clients grant_type=client_credentials":  " false",
+		"POST /oauth_clients grant_type=password":      " false",
+		"POST /api_tokens grant_type=password":         " false",
 		"POST /tokens name=ci":                         " false",
 	} {
 		req := parseRequest(text)

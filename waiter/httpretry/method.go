@@ -1,6 +1,7 @@
 package httpretry
 
 import (
+	"io"
 	"net/http"
 	"strings"
 )
@@ -20,16 +21,24 @@ func isIdempotentMethod(method string) bool {
 
 func isIdempotent(req *http.Request) bool { return isIdempotentMethod(req.Method) || hasKey(req) }
 
+// isIdempotentRPC is isIdempotent for an API that may take a GET for any procedure.
+func isIdempotentRPC(req *http.Request) bool {
+	return hasKey(req) || isIdempotentMethod(req.Method) && !isChangeByGet(req)
+}
+
 func hasKey(req *http.Request) bool {
 	return strings.TrimSpace(req.Header.Get("Idempotency-Key")) != ""
 }
 
-// dropEmptyKey removes an idempotency key that no server could go by. net/http
-// would resend the request because the header is there.
-func dropEmptyKey(h http.Header) {
+// preventReplay keeps net/http from resending a one-time request by itself, as it
+// would one with an empty idempotency key, or a GET with no body.
+func preventReplay(req *http.Request) {
+	if isSafe(req.Method) && !hasBody(req) {
+		req.Body, req.GetBody = io.NopCloser(strings.NewReader("")), nil
+	}
 	for _, name := range []string{"Idempotency-Key", "X-Idempotency-Key"} {
-		if strings.TrimSpace(h.Get(name)) == "" {
-			h.Del(name)
+		if strings.TrimSpace(req.Header.Get(name)) == "" {
+			req.Header.Del(name)
 		}
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/settle/settle/internal/errclass"
 )
 
 // secrets match the parts of an error's text that may hold one, each after a
@@ -29,7 +31,7 @@ func redact(err error) error {
 		if u, err := url.Parse(failed.URL); err != nil || failed.Op == "parse" {
 			text = strings.ReplaceAll(text, failed.Error(), "the URL is malformed") // the reason quotes it
 		} else {
-			text = strings.ReplaceAll(text, strconv.Quote(failed.URL), strconv.Quote(place(u)))
+			text = strings.ReplaceAll(text, strconv.Quote(failed.URL), strconv.Quote(errclass.Address(u)))
 		}
 	}
 	for _, secret := range secrets {
@@ -39,11 +41,6 @@ func redact(err error) error {
 		return err
 	}
 	return &reworded{text, err}
-}
-
-// place returns the parts of u that hold no secret.
-func place(u *url.URL) string {
-	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path, RawPath: u.RawPath}).String()
 }
 
 // A reworded is err with another text.

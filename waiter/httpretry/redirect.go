@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+
+	"github.com/settle/settle/internal/errclass"
 )
 
 // followsChange reports whether redirects led to req from a request that may
@@ -42,5 +44,5 @@ func lostRedirect(resp *http.Response) *http.Response {
 // respells reports whether to is the same resource as from, with another scheme or
 // host or a slash more or less.
 func respells(to, from *url.URL) bool {
-	return place(to) != place(from) && strings.TrimSuffix(to.Path, "/") == strings.TrimSuffix(from.Path, "/")
+	return errclass.Address(to) != errclass.Address(from) && strings.TrimSuffix(to.Path, "/") == strings.TrimSuffix(from.Path, "/")
 }

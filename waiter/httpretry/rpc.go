@@ -13,7 +13,7 @@ var (
 	readVerb  = regexp.MustCompile(`^(?:Describe|Get|List)(?:$|[^a-z])`)
 	getOr     = regexp.MustCompile(`^GetOr(?:$|[^a-z])`)
 	oauthPath = regexp.MustCompile(`(?i)/oauth2?/(?:v[\d.]+/)?(?:access_)?token/?$`)
-	loginPath = regexp.MustCompile(`(?i)(?:token|auth|login)[^/]*/?$`)
+	loginPath = regexp.MustCompile(`(?i)/(?:(?:access_?)?token|o?auth2?|authenticate|login)(?:\.\w+)?/?$`)
 )
 
 // RPCName returns the name of the procedure that req calls, such as "CreateKey", or

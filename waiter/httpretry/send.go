@@ -38,7 +38,7 @@ func send(ctx context.Context, base http.RoundTripper, req *http.Request, body i
 	out := req.Clone(httptrace.WithClientTrace(sendCtx, tr.hooks()))
 	out.Body, out.Trailer = body, req.Trailer // the caller fills it in as the body is read
 	if role == wire.OneTime {
-		dropEmptyKey(out.Header)
+		preventReplay(out)
 	}
 	resp, err := base.RoundTrip(out)
 	switch {

@@ -50,7 +50,8 @@ type Transport struct {
 	// CheckResponse, if set, is for an API whose statuses do not tell the whole
 	// story, as when errors come with a 200. An error with a mark of package waiter
 	// overrules the table of statuses, and any other result leaves it to that. Only
-	// [waiter.NotApplied] or [waiter.Throttled] takes the doubt out of a fault.
+	// [waiter.NotApplied] or [waiter.Throttled] takes the doubt out of a fault. On
+	// any other status, [waiter.Retryable] alone says that a change was not applied.
 	//
 	// The error goes no further than Observe: the caller gets the response.
 	CheckResponse func(*http.Response) error
@@ -108,8 +109,11 @@ func (t *Transport) policy() waiter.Policy {
 // counts as one-time.
 func (t *Transport) roleOf(p *preview) wire.Role {
 	idempotent := isIdempotent
-	if t.Idempotent != nil {
+	switch {
+	case t.Idempotent != nil:
 		idempotent = t.Idempotent
+	case t.ReadOnly != nil:
+		idempotent = isIdempotentRPC
 	}
 	switch {
 	case hasBody(p.req) && p.req.GetBody == nil:

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/settle/settle/internal/errclass"
 	"github.com/settle/settle/internal/errdetail"
 	"github.com/settle/settle/internal/waiterr"
 	"github.com/settle/settle/waiter"
@@ -25,7 +26,7 @@ func newUnknown(what, doubt string, cause error) error {
 
 // describe names req without its secrets.
 func describe(req *http.Request) string {
-	text := req.Method + " " + place(req.URL)
+	text := req.Method + " " + errclass.Address(req.URL)
 	if name := RPCName(req); name != "" {
 		text += " " + name
 	}

@@ -15,13 +15,20 @@ import (
 
 // watched is a request that a Guard has let through.
 type watched struct {
-	role   wire.Role
-	name   string // for messages, if it is one-time
-	record func(o wire.Outcome, doubt string)
+	role    wire.Role
+	name    string // for messages, if it is one-time
+	address string
+	report  func(o wire.Outcome, doubt string)
 
 	// notJSON, if set, is called if the reply is a 2xx that the client cannot decode.
 	// Some clients send the request again then.
 	notJSON func()
+}
+
+// record notes the request's outcome, and what to say of it if that is in doubt.
+func (w *watched) record(o wire.Outcome, doubt string) {
+	o.Address = w.address
+	w.report(o, doubt)
 }
 
 // lost records that the reply was lost with err, and returns the error for the client.
@@ -44,9 +51,10 @@ type watchedBody struct {
 }
 
 func (b *watchedBody) Read(p []byte) (int, error) {
+	closed := b.closed.Load() // A Read that Close breaks off has lost the reply too.
 	n, err := b.ReadCloser.Read(p)
 	ended := errors.Is(err, io.EOF)
-	if err != nil && !ended && !b.closed.Load() {
+	if err != nil && !ended && !closed {
 		return n, b.request.lost("got only part of its reply", err)
 	}
 	const mostChecked = 1 << 10
