@@ -27,7 +27,6 @@ func (e *Error) Error() string {
 }
 
 func (e *Error) advice(d *errdetail.Details) string {
-	const check = "check before you try again, and import or delete anything it created"
 	switch {
 	case d.Subject == errdetail.ChangeOrRead && e.Running:
 		return "the call is still running; if it makes a change, check for that before you try again"
@@ -36,11 +35,11 @@ func (e *Error) advice(d *errdetail.Details) string {
 	case e.Running && d.Subject == errdetail.Read:
 		return "the call is still running and has given no answer; check the resource's state before you try again"
 	case e.Running:
-		return "the call is still running and may yet take effect; " + check
+		return "the call is still running and may yet take effect; " + errdetail.CheckFirst
 	case d.Subject == errdetail.EarlierChange:
-		return "an earlier attempt may have taken effect; " + check
+		return "an earlier attempt may have taken effect; " + errdetail.CheckFirst
 	}
-	return "the call returned, but it is in doubt whether it took effect; " + check
+	return "the call returned, but it is in doubt whether it took effect; " + errdetail.CheckFirst
 }
 
 func (e *Error) story(d *errdetail.Details) string {

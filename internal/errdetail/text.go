@@ -6,6 +6,9 @@ import (
 	"unicode"
 )
 
+// CheckFirst is what to do after an unknown outcome.
+const CheckFirst = "check before you try again, and import or delete anything it created"
+
 // OneLine makes text from a server fit for a terminal.
 func OneLine(s string) string {
 	lines := strings.FieldsFunc(s, func(r rune) bool { return r == '\n' || r == '\r' })

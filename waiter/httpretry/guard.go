@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/settle/settle/internal/errclass"
+	"github.com/settle/settle/internal/errdetail"
 	"github.com/settle/settle/internal/wire"
 )
 
@@ -160,14 +161,15 @@ func (g *Guard) admit(w *watched, p *preview, log *wire.Log) error {
 		}
 		entry, doubt := log.Start(w.role, id)
 		if entry == nil {
-			return newUnknown("this request was not sent, because an earlier one may have taken effect", doubt, nil)
+			return w.unknown("this request was not sent, because an earlier one may have taken effect", doubt, nil)
 		}
 		w.report = entry.Finish
 		return nil
 	}
+	w.advice = "; " + errdetail.CheckFirst
 	id := fingerprintOf(p)
 	if doubt, ok := g.memory.recall(id); ok {
-		return newUnknown("this request was not sent, because an identical one may have taken effect", doubt, nil)
+		return w.unknown("this request was not sent, because an identical one may have taken effect", doubt, nil)
 	}
 	w.report = func(o wire.Outcome, doubt string) {
 		if o.InDoubt() {

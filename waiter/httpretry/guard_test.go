@@ -353,7 +353,7 @@ func TestInterruptDuringTheDialNeedsNoFind(t *testing.T) {
 }
 
 func TestGuardsErrorStopsRetryersAndKeepsSecrets(t *testing.T) {
-	const advice = "; check before you try again, and import or delete anything it created (POST https://api.invalid/things CreateKey got no reply: EOF)"
+	const doubt = " (POST https://api.invalid/things CreateKey got no reply: EOF)"
 	guard := &httpretry.Guard{Base: scripted("lost")}
 	var events []waiter.Event
 	p := waiter.Policy{Observe: func(_ context.Context, e waiter.Event) { events = append(events, e) }}
@@ -366,7 +366,7 @@ func TestGuardsErrorStopsRetryersAndKeepsSecrets(t *testing.T) {
 			if !errors.As(err, &aws) || aws.RetryableError() || !errors.As(err, &azure) || outcome(err) != "unknown" || errors.Is(err, io.EOF) {
 				t.Errorf("a retryer would go on after %#v", err)
 			}
-			if err.Error() != "outcome unknown: "+want+advice || req.Body.(*body).closes.Load() != 1 {
+			if err.Error() != "outcome unknown: "+want+doubt || req.Body.(*body).closes.Load() != 1 {
 				t.Errorf("the body was not closed once, or the text is: %v", err)
 			}
 		}

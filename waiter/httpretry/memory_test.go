@@ -133,7 +133,7 @@ func TestRetryStopsAtARememberedDoubt(t *testing.T) {
 			}
 			return nil
 		})
-		if outcome(err) != "unknown" || base.attempts != 1 || !strings.Contains(err.Error(), "not sent, because an identical one") {
+		if outcome(err) != "unknown" || base.attempts != 1 || !strings.Contains(err.Error(), "not sent, because an identical one may have taken effect; check before") {
 			t.Errorf("after %d requests: %v", base.attempts, err)
 		}
 	})

@@ -17,10 +17,9 @@ type unknownError struct{ reworded }
 func (*unknownError) RetryableError() bool { return false }
 func (*unknownError) NonRetriable()        {}
 
-// newUnknown returns a Guard's error. The cause may be nil.
-func newUnknown(what, doubt string, cause error) error {
-	text := fmt.Sprintf("%v: %s; check before you try again, and import or delete anything it created (%s)",
-		waiter.ErrOutcomeUnknown, what, errdetail.OneLine(doubt))
+// unknown returns a Guard's error for w. The cause may be nil.
+func (w *watched) unknown(what, doubt string, cause error) error {
+	text := fmt.Sprintf("%v: %s%s (%s)", waiter.ErrOutcomeUnknown, what, w.advice, errdetail.OneLine(doubt))
 	return &unknownError{reworded{text, waiterr.Report{LastErr: cause}.Unknown()}}
 }
 

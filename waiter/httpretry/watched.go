@@ -18,6 +18,7 @@ type watched struct {
 	role    wire.Role
 	name    string // for messages, if it is one-time
 	address string
+	advice  string // for its errors, unless a wait will give that
 	report  func(o wire.Outcome, doubt string)
 
 	// notJSON, if set, is called if the reply is a 2xx that the client cannot decode.
@@ -39,7 +40,7 @@ func (w *watched) lost(how string, err error) error {
 	}
 	doubt := fmt.Sprintf("%s %s: %v", w.name, how, redact(err))
 	w.record(wire.Outcome{Fate: wire.Lost}, doubt)
-	return newUnknown("the request may have taken effect", doubt, redact(err))
+	return w.unknown("the request may have taken effect", doubt, redact(err))
 }
 
 // A watchedBody is the body of a 2xx, which loses the reply if it breaks.
