@@ -9,7 +9,7 @@ import (
 	"github.com/settle/settle/waiter"
 )
 
-// These examples are the recipes of README.md, which quotes them.
+// These examples are the recipes of README.md.
 
 // policy polls a stand-in, so it need not be gentle. Leave Backoff out for a real cloud.
 var policy = waiter.Policy{
