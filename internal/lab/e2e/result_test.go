@@ -31,7 +31,6 @@ type outcome struct {
 
 func succeeds(cloud, state int) outcome { return outcome{ok: true, cloud: cloud, state: state} }
 
-//nolint:unparam // each case spells out both counts, as the README does
 func fails(cloud, state int, says ...string) outcome {
 	return outcome{cloud: cloud, state: state, says: says}
 }

@@ -122,7 +122,7 @@ func (w *workspace) tofu(command string, signals <-chan os.Signal) result {
 func (w *workspace) state() []string {
 	w.t.Helper()
 	text, err := os.ReadFile(filepath.Join(w.dir, "terraform.tfstate"))
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) || err == nil && len(text) == 0 { // SIGTERM can leave it empty
 		return nil
 	}
 	var state struct {
