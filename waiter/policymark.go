@@ -42,7 +42,7 @@ func (cl classifier) classifyMarked(err error) (errorClass, error) {
 // isInconclusive reports whether err is a batch's. Mark is given the error inside
 // that instead, so that it cannot make a failed list pass for a missing key.
 func isInconclusive(err error) bool {
-	_, ok := err.(errclass.Inconclusive) //nolint:errorlint // this error alone
+	_, ok := err.(errclass.Inconclusive)
 	return ok
 }
 

@@ -1,6 +1,7 @@
 package waiter_test
 
 import (
+	"bytes"
 	"compress/gzip"
 	"context"
 	"encoding/json"
@@ -12,6 +13,9 @@ import (
 	"net/http"
 	"net/textproto"
 	"net/url"
+	"os"
+	"os/exec"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -193,6 +197,11 @@ type loopError struct {
 func (e *loopError) Error() string   { return e.text }
 func (e *loopError) Unwrap() []error { return e.parts }
 
+// A calmError does not mind being nil.
+type calmError struct{}
+
+func (*calmError) Error() string { return "calm" }
+
 type panickyError struct{ apiError }
 
 func (panickyError) Unwrap() error { panic("boom") }
@@ -211,7 +220,7 @@ func TestErrorThatCannotBeReadLeavesAChangeInDoubt(t *testing.T) {
 		Observe: func(_ context.Context, e waiter.Event) { _, _ = e.String(), e.LogValue() },
 	}
 	for name, bad := range map[string]error{
-		"a nil pointer": (*loopError)(nil), "a nil *Error": (*waiter.Error)(nil), "a wrapped one": &url.Error{Err: (*loopError)(nil)},
+		"a nil pointer": (*loopError)(nil), "one that does not panic": (*calmError)(nil), "a nil *Error": (*waiter.Error)(nil), "a wrapped one": &url.Error{Err: (*loopError)(nil)},
 		"a cycle": cycle, "a forked cycle": forked, "too many parts": wide, "a method that panics": panickyError{},
 	} {
 		ctx := context.Background()
@@ -262,5 +271,17 @@ func TestMarkIsGivenEachJoinedPartOnce(t *testing.T) {
 	_, _ = waiter.Do(context.Background(), waiter.Policy{Mark: mark}, answers(new(int), errs))
 	if joins > 2 || parts > 100 { // the innermost join has one part
 		t.Errorf("Mark was given %d joined errors and %d parts", joins, parts)
+	}
+}
+
+// A call of MethodByName with a variable would make the linker keep every method of
+// every type in a user's program.
+func TestLinkerCanStillDropUnusedMethods(t *testing.T) {
+	out, err := exec.Command("go", "build", "-o", os.DevNull, "-ldflags=-dumpdep", "../internal/demo").CombinedOutput()
+	if err != nil || !bytes.Contains(out, []byte("errclass.shapeOf")) {
+		t.Fatalf("the demo does not build, or reads no error's shape: %v\n%.500s", err, out)
+	}
+	if culprit := regexp.MustCompile(`\S+ <ReflectMethod>`).Find(out); culprit != nil {
+		t.Errorf("the linker reports %s", culprit)
 	}
 }
