@@ -116,8 +116,12 @@ var onceRules = rules{
 	},
 
 	"a wrong setting is refused, and changes nothing": func(f *fixture) {
+		f.succeed("done")
 		f.doubt("in doubt")
-		for _, key := range []string{"in doubt", "new"} {
+		time.Sleep(time.Microsecond)
+		finish, _ := f.leaveRunning("running")
+		defer func() { finish("", nil); f.must(f.l.Drain(background)) }()
+		for _, key := range []string{"done", "in doubt", "running", "new"} {
 			_, err := f.once(key, op{Call: f.never, Resume: &waiter.Doubt{}})
 			f.wantErr(err, waiter.ErrInvalid, "Op.Resume")
 			_, err = f.once(key, op{Call: f.never, IdempotentFor: -1})
@@ -125,7 +129,7 @@ var onceRules = rules{
 			_, err = ledger.Once(background, f.l, key, waiter.Policy{Grace: -1}, op{Call: f.never})
 			f.wantErr(err, waiter.ErrInvalid, "Policy.Grace")
 		}
-		f.wantUnsettled("in doubt")
+		f.wantUnsettled("in doubt", "running*")
 	},
 
 	"the Policy and BeforeCall work as without a ledger": func(f *fixture) {

@@ -15,6 +15,21 @@ func briefly(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.WithoutCancel(ctx), brief)
 }
 
+// readingContext returns the context in which a caller asks the store what has
+// happened so far. Without that answer the outcome is unknown, so a cancellation
+// waits for it briefly, as does a limit that came before the caller.
+func readingContext(limit *supervise.Limit) (context.Context, context.CancelFunc) {
+	if limit.Reached() {
+		return briefly(limit.Parent())
+	}
+	reading := supervise.StartLimit(context.WithoutCancel(limit.Parent()), limit.Deadline())
+	stop := context.AfterFunc(limit.Parent(), func() {
+		reading.SleepUntil(brief)
+		reading.Stop()
+	})
+	return reading.Context(), func() { stop(); reading.Stop() }
+}
+
 // endingWith returns a context that ends when either ctx or other does, with that
 // one's cause.
 func endingWith(ctx, other context.Context) (context.Context, context.CancelFunc) {

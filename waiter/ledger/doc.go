@@ -90,9 +90,9 @@
 // starts in doubt if an intent is stored. A former holder still returns its success,
 // and stores it if its token is still unsettled.
 //
-// While the database is unreachable, Once makes no call. It tries until its limit or
-// for one lease, and then returns [waiter.ErrOutcomeUnknown], since another machine
-// may be at work. If the limit has already come, it tries for two seconds at most.
+// While the database is unreachable, Once makes no call. By its limit or after one
+// lease it returns [waiter.ErrOutcomeUnknown], since another machine may be at work.
+// If it is cancelled or has no time left, it tries for two seconds at most.
 //
 //   - A lease cannot stop a paused process, or a Call that ignores its context. Unless
 //     the Op is idempotent, ResendAfter must cover those too.

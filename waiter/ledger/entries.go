@@ -76,6 +76,7 @@ func (l *Ledger) Forget(key string) error {
 		return fmt.Errorf("cannot forget %s: %w", quoted(key), err)
 	}
 	l.dropNote(key)
+	l.countForget(key)
 	return nil
 }
 

@@ -68,7 +68,9 @@ func (h *holder) writeDoubt(ctx context.Context) error {
 // finish stores the turn's outcome, and releases the key. If the store refuses a
 // success or a failure, the operation stays in doubt, and finish says why.
 func (h *holder) finish(ctx context.Context, inDoubt bool) (err error) {
-	defer h.pass(h.result)
+	h.skipPastForgets()
+	defer h.pass()
+	defer h.share(h.result, nil)
 	defer h.claim.release(ctx)
 	switch {
 	case h.result != nil:

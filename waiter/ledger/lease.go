@@ -18,18 +18,21 @@ var (
 // and a goroutine keeps moving that time on.
 type lease struct {
 	store    *postgres
+	key      string
 	id       []byte
 	holder   string // new for each turn
+	token    string // of the row's operation
 	revision int64  // of the latest save
 
-	held context.Context
-	end  context.CancelCauseFunc
+	held         context.Context
+	end          context.CancelCauseFunc
+	stopRenewing context.CancelFunc
 }
 
 // start keeps up a lease that was granted by a statement sent at the given time.
-func (l *lease) start(ctx context.Context, sent time.Time, revision int64) {
-	l.revision = revision
+func (l *lease) start(ctx context.Context, sent time.Time) {
 	l.held, l.end = context.WithCancelCause(context.WithoutCancel(ctx))
+	ctx, l.stopRenewing = context.WithCancel(l.held)
 
 	// The database starts counting after the statement is sent, so its lease lasts
 	// longer than this one. The last fifth is for the call to notice and return.
@@ -39,12 +42,13 @@ func (l *lease) start(ctx context.Context, sent time.Time, revision int64) {
 	policy.Timeout = period // A connection may hang where the next one would not.
 	go func() {
 		defer watchdog.Stop()
-		for sleep(l.held, time.Until(sent.Add(period))) {
+		for sleep(ctx, time.Until(sent.Add(period))) {
 			sent = time.Now()
-			if l.change(l.held, policy, renewSQL, l.store.lease.Microseconds()) == nil {
+			if l.change(ctx, policy, renewSQL, l.store.lease.Microseconds()) == nil {
 				watchdog.Reset(time.Until(sent.Add(trusted)))
 			}
 		}
+		<-l.held.Done()
 	}()
 }
 
@@ -52,7 +56,7 @@ func (l *lease) lost() context.Context { return l.held }
 
 func (l *lease) save(ctx context.Context, r record) error {
 	if r.state == succeeded {
-		return l.letGo(l.change(ctx, l.store.patient, saveSuccessSQL, r.Token, []byte(r.result.json)))
+		return l.letGo(l.change(ctx, l.store.patient, saveSuccessSQL, l.token, []byte(r.result.json)))
 	}
 	ctx, cancel := l.bound(ctx)
 	defer cancel()
@@ -63,9 +67,21 @@ func (l *lease) save(ctx context.Context, r record) error {
 }
 
 func (l *lease) delete(ctx context.Context) error {
+	l.stopRenewing() // A renewal would take the missing row for a takeover.
 	ctx, cancel := l.bound(ctx)
 	defer cancel()
-	return l.letGo(l.change(ctx, l.store.patient, deleteMineSQL))
+	count, err := l.store.exec(ctx, l.store.patient, deleteMineSQL, l.id, l.holder)
+	if err != nil || count > 0 {
+		return l.letGo(err)
+	}
+	// A repeat after a lost reply finds no row either. If the lease still holds and
+	// the operation is gone, that is what has happened.
+	r, err := l.store.load(ctx, l.key)
+	if err == nil && (r.Token == l.token || l.held.Err() != nil) {
+		l.end(errTakenOver)
+		return errTakenOver
+	}
+	return l.letGo(err)
 }
 
 func (l *lease) release(ctx context.Context) {
@@ -89,11 +105,13 @@ func (l *lease) letGo(err error) error {
 // change runs a statement whose first arguments are the row's id and the holder.
 func (l *lease) change(ctx context.Context, policy waiter.Policy, statement string, args ...any) error {
 	count, err := l.store.exec(ctx, policy, statement, append([]any{l.id, l.holder}, args...)...)
-	if err == nil && count == 0 {
-		l.end(errTakenOver)
-		return errTakenOver
+	if err != nil || count > 0 {
+		return err
 	}
-	return err
+	if ctx.Err() == nil { // A renewal that was stopped may have come after the deletion.
+		l.end(errTakenOver)
+	}
+	return errTakenOver
 }
 
 // bound keeps the statements of a turn from each waiting a whole lease for a

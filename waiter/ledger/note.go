@@ -48,6 +48,9 @@ func (l *Ledger) load(ctx context.Context, key string) (record, error) {
 func (l *Ledger) take(ctx context.Context, key string) (r record, c claim, err error) {
 	err = l.write(func() error {
 		r, c, err = l.store().take(ctx, key)
+		if r.state == succeeded {
+			l.dropNote(key) // Another machine has settled it.
+		}
 		r, err = l.annotate(key, r, err)
 		return err
 	})

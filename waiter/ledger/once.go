@@ -35,30 +35,22 @@ const maxKeyLen = 64 << 10
 // value that came beside another's error. The limit does not interrupt a write
 // to the disk, or the storing of an outcome.
 func Once[T any](ctx context.Context, l *Ledger, key string, p waiter.Policy, op waiter.Op[T]) (T, error) {
-	if err := check(ctx, l, key, op); err != nil {
+	if err := check(ctx, l, key, p, op); err != nil {
 		return fail[T](err)
 	}
 	limit := supervise.StartLimit(ctx, p.Timeout)
 	defer limit.Stop()
-	reading := limit.Context()
-	if limit.Reached() { // Only the store can say what has happened so far.
-		var cancel context.CancelFunc
-		reading, cancel = briefly(ctx)
-		defer cancel()
-	}
+	reading, cancel := readingContext(limit)
+	defer cancel()
 
 	c := l.join(key)
 	if !c.waitForTurn(limit.Context()) {
 		defer c.leave()
 		return giveUp[T](reading, c, limit)
 	}
-	if res := c.sharedResult(); res != nil {
-		c.pass(nil)
-		return valueOf[T](key, res)
-	}
 	r, claim, err := c.takeKey(reading, limit)
 	if claim == nil {
-		defer c.pass(nil)
+		defer c.pass()
 		return withoutClaim[T](reading, c, limit, r, err)
 	}
 
@@ -71,16 +63,17 @@ func Once[T any](ctx context.Context, l *Ledger, key string, p waiter.Policy, op
 	return runTurn(ctx, h, p, op)
 }
 
-// check leaves the other settings to [waiter.Once], which is reached before any call.
-func check[T any](ctx context.Context, l *Ledger, key string, op waiter.Op[T]) error {
+// check refuses a wrong setting, whatever state the key is in.
+func check[T any](ctx context.Context, l *Ledger, key string, p waiter.Policy, op waiter.Op[T]) error {
 	if err := l.checkKey(key); err != nil {
 		return err
 	}
-	if op.Call == nil {
-		return waiterr.Invalid("Op.Call is nil")
-	}
 	if op.Resume != nil {
 		return waiterr.Invalid("Op.Resume is set; leave it nil, because the ledger resumes a doubt itself")
+	}
+	p.Timeout = -1 // With no time left, waiter checks its settings and calls nothing.
+	if _, err := waiter.Once(context.Background(), p, op); errors.Is(err, waiter.ErrInvalid) {
+		return err
 	}
 	if outer, ok := ctx.Value(callbackKey{l, key}).(*task); ok && !outer.ended() {
 		return waiterr.Invalid("%s would wait for itself; give the inner operation a key of its own", quoted(key))

@@ -66,7 +66,7 @@ type postgres struct {
 }
 
 func (p *postgres) take(ctx context.Context, key string) (record, claim, error) {
-	l := &lease{store: p, id: idOf(key), holder: waiter.NewToken()}
+	l := &lease{store: p, key: key, id: idOf(key), holder: waiter.NewToken()}
 	rows, sent, err := p.query(ctx, p.patient, takeSQL, l.id, l.holder, p.lease.Microseconds(), []byte(key), waiter.NewToken())
 	switch {
 	case err != nil:
@@ -77,7 +77,8 @@ func (p *postgres) take(ctx context.Context, key string) (record, claim, error) 
 		r, err := p.load(ctx, key)
 		return r, nil, err
 	}
-	l.start(ctx, sent, rows[0].revision)
+	l.token, l.revision = rows[0].Token, rows[0].revision
+	l.start(ctx, sent)
 	return rows[0].local(sent), l, nil
 }
 
@@ -115,7 +116,7 @@ func (p *postgres) list(ctx context.Context, which selection) iter.Seq2[record, 
 	}
 	return func(yield func(record, error) bool) {
 		last := record{Entry: Entry{Started: time.Unix(0, 0)}}
-		var began time.Time
+		var newest time.Time // when the loop began
 		for {
 			rows, _, err := p.query(ctx, p.quick, statement, last.Started, idOf(last.Key))
 			if err != nil {
@@ -124,8 +125,8 @@ func (p *postgres) list(ctx context.Context, which selection) iter.Seq2[record, 
 			}
 			for _, r := range rows {
 				// A loop whose body adds entries must end too.
-				last, began = r.record, cmp.Or(began, r.readAt)
-				if last.Started.After(began) || !yield(last, nil) {
+				last, newest = r.record, cmp.Or(newest, r.readAt)
+				if last.Started.After(newest) || !yield(last, nil) {
 					return
 				}
 			}

@@ -17,8 +17,8 @@ type queue struct {
 	emptied *task
 
 	// Under the Ledger's mutex.
-	callers int     // a call left running is one
-	latest  *result // of the last turn that succeeded
+	callers map[*caller]struct{} // a call left running is one
+	forgets int                  // how often the key has been forgotten
 }
 
 // A caller is one [Once] in a queue. It must leave, or if it has the turn, pass.
@@ -26,7 +26,11 @@ type caller struct {
 	ledger *Ledger
 	key    string
 	queue  *queue
-	stale  *result // the queue's latest when it joined, which may have been forgotten since
+
+	// Under the Ledger's mutex.
+	forgets int     // the queue's, at a time before the caller learnt of any result
+	shared  *result // from a caller ahead
+	readErr error   // why a caller ahead could not read the store
 }
 
 func (l *Ledger) join(key string) *caller {
@@ -37,11 +41,29 @@ func (l *Ledger) join(key string) *caller {
 	}
 	q := l.queues[key]
 	if q == nil {
-		q = &queue{turn: make(chan struct{}, 1), emptied: newTask()}
+		q = &queue{turn: make(chan struct{}, 1), emptied: newTask(), callers: make(map[*caller]struct{})}
 		l.queues[key] = q
 	}
-	q.callers++
-	return &caller{ledger: l, key: key, queue: q, stale: q.latest}
+	c := &caller{ledger: l, key: key, queue: q, forgets: q.forgets}
+	q.callers[c] = struct{}{}
+	return c
+}
+
+// countForget keeps those who join key's queue from now on from being given a result
+// that one who is there already has read or stored.
+func (l *Ledger) countForget(key string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if q := l.queues[key]; q != nil {
+		q.forgets++
+	}
+}
+
+// skipPastForgets is for a caller with a claim, whose result no Forget so far has dropped.
+func (c *caller) skipPastForgets() {
+	c.ledger.mu.Lock()
+	defer c.ledger.mu.Unlock()
+	c.forgets = c.queue.forgets
 }
 
 // waitForTurn reports whether the turn came before ctx ended. A free turn always does.
@@ -59,23 +81,30 @@ func (c *caller) waitForTurn(ctx context.Context) bool {
 	}
 }
 
-// sharedResult returns the result of a turn that has succeeded since c joined, if any.
-func (c *caller) sharedResult() *result {
+// heard returns what the callers ahead of c have shared with it, if anything.
+func (c *caller) heard() (*result, error) {
 	c.ledger.mu.Lock()
 	defer c.ledger.mu.Unlock()
-	if c.queue.latest == c.stale {
-		return nil
-	}
-	return c.queue.latest
+	return c.shared, c.readErr
 }
 
-// pass gives up the turn and leaves. A result goes to all who are waiting.
-func (c *caller) pass(res *result) {
-	if res != nil {
-		c.ledger.mu.Lock()
-		c.queue.latest = res
-		c.ledger.mu.Unlock()
+// share gives those who are waiting a result, which a Forget then cannot take from
+// them, or the store's error, which spares each its own wait through an outage.
+func (c *caller) share(res *result, readErr error) {
+	if res == nil && readErr == nil {
+		return
 	}
+	c.ledger.mu.Lock()
+	defer c.ledger.mu.Unlock()
+	for other := range c.queue.callers {
+		if other.shared == nil && other.forgets <= c.forgets {
+			other.shared, other.readErr = res, readErr
+		}
+	}
+}
+
+// pass gives up the turn and leaves.
+func (c *caller) pass() {
 	<-c.queue.turn
 	c.leave()
 }
@@ -83,8 +112,8 @@ func (c *caller) pass(res *result) {
 func (c *caller) leave() {
 	l := c.ledger
 	l.mu.Lock()
-	c.queue.callers--
-	last := c.queue.callers == 0
+	delete(c.queue.callers, c)
+	last := len(c.queue.callers) == 0
 	if last {
 		delete(l.queues, c.key)
 	}
@@ -95,14 +124,22 @@ func (c *caller) leave() {
 	}
 }
 
-// takeKey asks the store for the key until it gets a claim, a result or an error.
-// If the limit comes while another holds the key, it returns none of them.
+// takeKey returns what c has heard, or else asks the store for the key until it gets
+// a claim, a result or an error. If the limit comes while another holds the key, it
+// returns none of them.
 func (c *caller) takeKey(ctx context.Context, limit *supervise.Limit) (record, claim, error) {
+	if res, err := c.heard(); res != nil || err != nil {
+		return record{result: res}, nil, err
+	}
 	r, cl, err := c.ledger.take(ctx, c.key)
 	for cl == nil && err == nil && r.result == nil && sleep(limit.Context(), pollInterval(limit.Now())) {
 		if r, cl, err = c.ledger.take(ctx, c.key); err != nil && limit.Reached() {
 			return record{}, nil, nil
 		}
+	}
+	// An error at this caller's limit says little about the store.
+	if cl == nil && (err == nil || !limit.Reached()) {
+		c.share(r.result, err)
 	}
 	return r, cl, err
 }
@@ -140,7 +177,7 @@ func giveUp[T any](ctx context.Context, c *caller, limit *supervise.Limit) (T, e
 // outcome returns what the other callers have come to so far.
 func (c *caller) outcome(ctx context.Context) (record, error) {
 	r, err := c.ledger.load(ctx, c.key)
-	if res := c.sharedResult(); res != nil {
+	if res, _ := c.heard(); res != nil {
 		return record{result: res}, nil
 	}
 	return r, err

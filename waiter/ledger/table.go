@@ -53,10 +53,10 @@ const (
 
 	isHeld  = `(e.state <> 'succeeded' AND e.lease_end > clock_timestamp())`
 	isMine  = `id = $1 AND holder = $2 AND state <> 'succeeded'`
-	columns = `key, token, state, started, ended, succeeded, last_error, revision, ` + isHeld + `, clock_timestamp()`
+	columns = `key, token, state, started, ended, succeeded, last_error, revision, ` + isHeld
 	newEnd  = `clock_timestamp() + $3::bigint * interval '1 microsecond'`
 
-	loadSQL = `SELECT ` + columns + `, result FROM {table} e WHERE id = $1`
+	loadSQL = `SELECT ` + columns + `, clock_timestamp(), result FROM {table} e WHERE id = $1`
 
 	// The last WHERE decides; NOT EXISTS only spares a row that cannot be taken a lock.
 	// This commit need not wait for the disk. If a crash loses it, the holder cannot
@@ -72,7 +72,7 @@ const (
 			started = CASE e.state WHEN 'reserved' THEN excluded.started ELSE e.started END,
 			ended = CASE WHEN e.state = 'reserved' OR e.holder = $2 THEN e.ended ELSE coalesce(e.ended, e.lease_end) END
 		WHERE e.state <> 'succeeded' AND (e.holder IS NULL OR e.holder = $2 OR NOT ` + isHeld + `)
-		RETURNING ` + columns + `, result`
+		RETURNING ` + columns + `, clock_timestamp(), result`
 
 	renewSQL = `UPDATE {table} SET lease_end = ` + newEnd + ` WHERE ` + isMine
 
@@ -90,7 +90,8 @@ const (
 	deleteSQL     = `DELETE FROM {table} e WHERE id = $1 AND token = $2 AND NOT ` + isHeld
 
 	// The next page starts after the row with the start $1 and the id $2.
-	listSQL          = `SELECT ` + columns + `, NULL::bytea FROM {table} e WHERE (started, id) > ($1::timestamptz, $2::bytea)`
+	// The latest start stands in for the clock, which may have been set back.
+	listSQL          = `SELECT ` + columns + `, (SELECT max(started) FROM {table}), NULL::bytea FROM {table} e WHERE (started, id) > ($1::timestamptz, $2::bytea)`
 	pageSQL          = ` ORDER BY started, id LIMIT {page}`
 	listAllSQL       = listSQL + ` AND (state <> 'reserved' OR ` + isHeld + `)` + pageSQL
 	listUnsettledSQL = listSQL + ` AND state <> 'succeeded' AND (state = 'unsettled' OR ` + isHeld + `)` + pageSQL
@@ -108,7 +109,7 @@ const (
 type row struct {
 	record
 	revision int64
-	readAt   time.Time
+	readAt   time.Time // in a list, the latest start of any row instead
 }
 
 func idOf(key string) []byte {

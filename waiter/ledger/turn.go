@@ -148,47 +148,61 @@ func ownError(err error) *waiter.Error {
 }
 
 // end records how the wait ended, passes the turn on, and returns what the caller gets.
-//
-//nolint:errorlint // A Reason is never wrapped.
 func (t *turn[T]) end(value T, err error) (T, error) {
-	var reason, stopped error
-	e := t.waitError(err)
-	if e != nil {
-		reason = e.Reason
+	e, stopped := t.waitError(err), t.stoppedBy()
+	inDoubt := e != nil && errors.Is(e.Reason, waiter.ErrOutcomeUnknown)
+	storeErr := t.endAs(inDoubt)
+	if err == nil {
+		return value, nil
 	}
-	if t.parent.Err() == nil {
-		stopped = cmp.Or(context.Cause(t.claim.lost()), context.Cause(t.ctx))
-	}
-	// A wait that had a wrong setting has learnt nothing, so it leaves a doubt as it is.
-	storeErr := t.endAs(reason == waiter.ErrOutcomeUnknown || reason == waiter.ErrInvalid)
-
-	if err != nil && errors.Is(context.Cause(t.claim.lost()), errTakenOver) {
-		ctx, cancel := briefly(t.parent)
-		defer cancel()
-		if r, _ := t.ledger.load(ctx, t.key); r.result != nil {
-			return valueOf[T](t.key, r.result)
-		}
+	if res := t.successorsResult(); res != nil {
+		return valueOf[T](t.key, res)
 	}
 
-	report := confirming(t.key)
-	if report.LastErr = err; e != nil {
-		report.LastErr, report.Attempts, report.Elapsed = e.LastErr, e.Attempts, e.Elapsed
-	}
 	switch {
-	case err == nil:
-	case reason == waiter.ErrOutcomeUnknown && stopped != nil:
-		report.Because, report.Subject = stopped.Error(), errdetail.Of(e).Subject
-		err = report.Unknown()
+	case inDoubt && stopped != nil: // The wait saw only a cancellation, and not its reason.
+		report := t.restate(err, stopped.Error())
+		report.Subject = errdetail.Of(e).Subject
+		return value, report.Unknown()
 	case storeErr != nil && t.ledger.scope == manyMachines && !errors.Is(storeErr, errClosed):
 		// Another machine may be making the change by now.
-		report.Because = "the ledger could not be written (" + storeErr.Error() + ")"
-		err = report.Unknown()
+		return value, t.restate(err, "the ledger could not be written ("+storeErr.Error()+")").Unknown()
 	case e != nil && stopped != nil:
-		err = notRecorded(t.key, stopped)
+		return value, notRecorded(t.key, stopped)
 	}
 	return value, err
 }
 
+// stoppedBy returns why the ledger has stopped the wait, if it has and the caller has not.
+func (t *turn[T]) stoppedBy() error {
+	if t.parent.Err() != nil {
+		return nil
+	}
+	return cmp.Or(context.Cause(t.claim.lost()), context.Cause(t.ctx))
+}
+
+// successorsResult returns the result of whoever has taken the key over, if any.
+func (t *turn[T]) successorsResult() *result {
+	if !errors.Is(context.Cause(t.claim.lost()), errTakenOver) {
+		return nil
+	}
+	ctx, cancel := briefly(t.parent)
+	defer cancel()
+	r, _ := t.ledger.load(ctx, t.key)
+	return r.result
+}
+
+// restate returns the report of a wait that ended with err, with the ledger's reason.
+func (t *turn[T]) restate(err error, because string) waiterr.Report {
+	report := confirming(t.key)
+	report.Because, report.LastErr = because, err
+	if e := t.waitError(err); e != nil {
+		report.LastErr, report.Attempts, report.Elapsed = e.LastErr, e.Attempts, e.Elapsed
+	}
+	return report
+}
+
+// endAs stores the outcome, and passes the turn on.
 func (t *turn[T]) endAs(inDoubt bool) error {
 	defer t.stop(nil)
 	ctx, cancel := briefly(t.parent)

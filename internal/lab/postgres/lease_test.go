@@ -249,3 +249,21 @@ func TestCallerOnAnotherMachineStartsAfreshAfterForget(t *testing.T) {
 		t.Errorf("got %q", id)
 	}
 }
+
+func TestMarkCannotLiftTheDoubtOfALostLease(t *testing.T) {
+	t.Parallel()
+	c := ledger.Postgres{Table: newTable(), Lease: lease}
+	k := newLink(t)
+	l := open(t, connect(t, "pgx", k.dsn), c)
+	p := waiter.Policy{Mark: func(err error) error { return waiter.Retryable(waiter.NotApplied(err)) }}
+	_, err := ledger.Once(background, l, "k", p, op{LetFinish: true, Call: func(ctx context.Context) (string, error) {
+		k.cut(t)
+		<-ctx.Done()
+		k.mend() // The row is still this holder's, and could be deleted.
+		return "", waiter.NotApplied(errors.New("stopped"))
+	}})
+	wantErr(t, err, waiter.ErrOutcomeUnknown, "lease could not be renewed")
+	if e := l.Unsettled(); len(e) != 1 || e[0].Token == "" {
+		t.Errorf("Unsettled = %+v", e)
+	}
+}

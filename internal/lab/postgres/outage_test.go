@@ -4,6 +4,7 @@ package postgres_test
 
 import (
 	"context"
+	"errors"
 	"io"
 	"strings"
 	"sync"
@@ -139,6 +140,22 @@ func TestSuccessIsKnownWhileTheDatabaseIsAway(t *testing.T) {
 	wantResult(t, b, "k", "id")
 }
 
+func TestSuccessThatAnotherHasReplacedDoesNotComeBackInAnOutage(t *testing.T) {
+	t.Parallel()
+	a, b, k, table := machines(t, "pgx")
+	o, succeed := blocked()
+	answer := start(a, "k", o)
+	execute(t, "UPDATE "+table+" SET holder = NULL, lease_end = now()")
+	must(t, ledger.Resolve(background, b, "k", "resolved"))
+	succeed("former")
+	wantAnswer(t, answer, "former")
+	wantResult(t, a, "k", "resolved")
+
+	k.cut(t)
+	_, err := ledger.Once(background, a, "k", waiter.Policy{Timeout: 100 * time.Millisecond}, never(t))
+	wantErr(t, err, waiter.ErrOutcomeUnknown)
+}
+
 func TestEveryReplyMayBeLostOnce(t *testing.T) {
 	t.Parallel()
 	var mu sync.Mutex
@@ -164,9 +181,27 @@ func TestEveryReplyMayBeLostOnce(t *testing.T) {
 	must(t, ledger.Resolve(background, l, "resolved", "id"))
 	must(t, l.Forget("forgotten"))
 	wantAnswer(t, start(l, "forgotten", op{Call: gives("id", nil)}), "id")
+	wantCleanFailure(t, l)
 	if e := l.Unsettled(); len(e) > 0 {
 		t.Errorf("Unsettled = %+v", e)
 	}
+}
+
+func wantCleanFailure(t *testing.T, l *ledger.Ledger) {
+	t.Helper()
+	denied := errors.New("denied")
+	_, err := once(l, "refused", op{Call: gives("", denied)})
+	wantErr(t, err, denied)
+}
+
+func TestRenewalDoesNotTakeItsHoldersOwnDeletionForATakeover(t *testing.T) {
+	t.Parallel()
+	wantCleanFailure(t, open(t, tapped(t, func(s statement) error {
+		if strings.HasPrefix(s.text, "DELETE") {
+			time.Sleep(lease / 3) // A renewal falls due before the reply comes.
+		}
+		return nil
+	}), ledger.Postgres{Table: newTable(), Lease: lease}))
 }
 
 // A statement that a client has given up on can still reach the server, after later ones.
@@ -209,17 +244,14 @@ func TestLateStatementCannotUndoAnIntent(t *testing.T) {
 
 func TestClaimWhoseReplyComesTooLateIsReleased(t *testing.T) {
 	t.Parallel()
-	ctx, cancel := context.WithCancel(background)
-	defer cancel()
 	c := ledger.Postgres{Table: newTable(), Lease: time.Hour}
 	a := open(t, tapped(t, func(s statement) error {
 		if !strings.HasPrefix(s.text, "INSERT") {
 			return nil
 		}
-		cancel()
 		return io.ErrUnexpectedEOF
 	}), c)
-	_, err := ledger.Once(ctx, a, "k", brisk, never(t))
+	_, err := ledger.Once(background, a, "k", waiter.Policy{Timeout: 300 * time.Millisecond}, never(t))
 	wantErr(t, err, waiter.ErrOutcomeUnknown)
 	wantAnswer(t, start(open(t, admin, c), "k", op{Call: gives("id", nil)}), "id")
 }

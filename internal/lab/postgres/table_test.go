@@ -217,3 +217,15 @@ func TestEntriesAndPruneGoAPageAtATime(t *testing.T) {
 		t.Errorf("of %d entries, %d were listed and %d pruned (%v)", count, len(seen), pruned, err)
 	}
 }
+
+// The database's clock may be set back, or be another after a failover.
+func TestDoubtFromTheFutureIsListed(t *testing.T) {
+	t.Parallel()
+	c := ledger.Postgres{Table: newTable()}
+	l := open(t, admin, c)
+	fill(t, c.Table, 600)
+	execute(t, "UPDATE "+c.Table+" SET state = 'unsettled', succeeded = NULL, result = NULL, started = started + interval '2 days'")
+	if got := len(l.Unsettled()); got != 600 {
+		t.Errorf("%d of 600 doubts are listed", got)
+	}
+}
