@@ -67,8 +67,8 @@
 //
 // These may hide a success:
 //
-//   - an HTTP status of 2xx, 499, or any 5xx but 501, 505 and a 503 with a throttling
-//     code, in any of the shapes that httpretry.Mark lists;
+//   - an HTTP status, in any of the shapes that httpretry.Mark lists, that is a 2xx or
+//     a fault: 499, or any 5xx but 501, 505 and a 503 with a throttling code;
 //   - with no status, a JSON, XML, gzip or chunk error from reading a reply;
 //   - a [net/http.Client] error that does not show that nothing was sent;
 //   - the text of such an error of a change, or of an unknown outcome, after %v;
@@ -95,7 +95,8 @@
 //
 // An outer wait judges an inner [*Error] by its Reason alone, and does not
 // repeat it unless the callback marks it. So nested waits neither multiply their
-// retries nor read a timeout as "not found". An inner unknown outcome is never
+// retries nor read a timeout as "not found"; only [Until] outlasts a Transport.
+// An inner unknown outcome is never
 // reported as a timeout, and an inner Running ends the outer wait as Running.
 //
 // # Panics

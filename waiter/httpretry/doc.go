@@ -33,7 +33,7 @@
 //	throttled or refused            repeated             repeated
 //	a fault                         repeated             the response is returned
 //	sent, then no reply             repeated             waiter.ErrOutcomeUnknown
-//	409, after either of those      repeated for 30s     does not arise
+//	409, after either of those      repeated, up to 30s  does not arise
 //	unknown host, bad certificate   the error            the error
 //
 // Any other response is returned at once. When attempts or time run out on a

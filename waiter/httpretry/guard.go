@@ -45,7 +45,9 @@ import (
 // Until, Retry-After on a success acts as [waiter.PollAfter].
 //
 // Put a Guard beneath every HTTP client that a Call uses. The second row cannot allow
-// for a change that it has not seen, unless the error shows that.
+// for a change that it has not seen, unless the error shows that. Nor can a Guard stop
+// net/http, beneath it, from resending a request that an HTTP/2 server has reset with
+// PROTOCOL_ERROR.
 type Guard struct {
 	// Base sends each request. Nil means [http.DefaultTransport]. As for a
 	// [Transport], one that calls no hooks of [net/http/httptrace] is taken to have
