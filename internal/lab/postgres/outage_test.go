@@ -242,16 +242,16 @@ func TestLateStatementCannotUndoAnIntent(t *testing.T) {
 	must(t, err)
 }
 
-func TestClaimWhoseReplyComesTooLateIsReleased(t *testing.T) {
+func TestClaimWhoseReplyIsUnreadableIsReleased(t *testing.T) {
 	t.Parallel()
 	c := ledger.Postgres{Table: newTable(), Lease: time.Hour}
 	a := open(t, tapped(t, func(s statement) error {
 		if !strings.HasPrefix(s.text, "INSERT") {
 			return nil
 		}
-		return io.ErrUnexpectedEOF
+		return errors.New("unreadable")
 	}), c)
-	_, err := ledger.Once(background, a, "k", waiter.Policy{Timeout: 300 * time.Millisecond}, never(t))
+	_, err := once(a, "k", never(t))
 	wantErr(t, err, waiter.ErrOutcomeUnknown)
 	wantAnswer(t, start(open(t, admin, c), "k", op{Call: gives("id", nil)}), "id")
 }
