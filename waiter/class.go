@@ -39,7 +39,8 @@ const (
 type repeat uint8
 
 const (
-	unmarked repeat = iota // up to the evidence and Policy.RetryIf
+	unmarked  repeat = iota // up to the evidence and Policy.RetryIf
+	readAgain               // the same for a change
 	retryable
 	innerWait // an inner wait has given up, and no mark asks for another
 )
@@ -120,6 +121,8 @@ func (c *errorClass) addMark(m *errclass.Marked) {
 	case errclass.Throttled:
 		c.repeat = retryable
 		c.addTrouble(throttled)
+	case errclass.Busy:
+		c.repeat = max(c.repeat, readAgain)
 	case errclass.NotFound:
 		c.presence = absent
 	case errclass.Ambiguous:

@@ -12,10 +12,10 @@ import (
 // or until the limit and at most [Policy].Grace more.
 //
 // It tries again after an error that is marked [Retryable], [NotFound] or
-// [Ambiguous], shows a lost reply, or comes from AttemptTimeout. Under an
-// httpretry.Guard it also does if the last request met a fault or was throttled. Any
-// other error is returned as it is. Since read is repeated even when it may have
-// reached the server, it must change nothing; for a change, use [Do].
+// [Ambiguous], shows a lost reply, comes from AttemptTimeout, or is a ledger's
+// ErrInUse. Under an httpretry.Guard it also does if the last request met a fault or
+// was throttled. Any other error is returned as it is. Since read is repeated even when
+// it may have reached the server, it must change nothing; for a change, use [Do].
 func Get[T any](ctx context.Context, p Policy, read func(context.Context) (T, error)) (T, error) {
 	if read == nil {
 		return fail[T](invalid("Get's read is nil"))
@@ -56,7 +56,7 @@ func (p *progress[T]) afterFailedRead(a *attempt[T]) decision {
 
 	// "Not found" is worth another look, unless a lasting error has obscured it.
 	notYet := a.class.presence == absent || a.class.presence&absent != 0 && a.class.trouble != noTrouble
-	again := a.Interrupted() || notYet || a.class.effect >= replyLost
+	again := a.Interrupted() || notYet || a.class.repeat == readAgain || a.class.effect >= replyLost
 	if a.class.repeat == innerWait {
 		again = a.Interrupted() && !innerDoubt
 	}

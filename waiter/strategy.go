@@ -39,7 +39,7 @@ type attempt[T any] struct {
 
 // retryable reports whether the callback or p marks the error as retryable.
 func (a *attempt[T]) retryable(p *Policy) bool {
-	return a.class.repeat == retryable || a.class.repeat == unmarked && p.RetryIf != nil && p.RetryIf(a.Err)
+	return a.class.repeat == retryable || a.class.repeat < retryable && p.RetryIf != nil && p.RetryIf(a.Err)
 }
 
 // progress is what a wait has done and learnt so far.

@@ -6,7 +6,7 @@ import "errors"
 var ErrNotFound = errors.New("not found")
 
 // A Mark is what a callback says about its error. Package waiter has a function
-// of the same name for each.
+// of the same name for each but Busy.
 type Mark uint8
 
 // The marks.
@@ -16,6 +16,10 @@ const (
 	NotFound
 	Ambiguous
 	NotApplied
+
+	// Busy has a read repeated, but not a Call, which may have made its change before
+	// it met the error.
+	Busy
 )
 
 // Marked is an error with a mark.

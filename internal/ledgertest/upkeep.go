@@ -56,9 +56,16 @@ var upkeepRules = rules{
 	"a running key is in use": func(f *fixture) {
 		finish, _ := f.leaveRunning("k")
 		f.wantErr(f.l.Forget("k"), ledger.ErrInUse, "still running")
-		_, err := waiter.Get(background, waiter.Policy{
+		changes := 0
+		_, err := waiter.Do(background, waiter.Policy{MaxAttempts: 2}, func(context.Context) (string, error) {
+			changes++
+			return "", f.l.Forget("k")
+		})
+		if !errors.Is(err, ledger.ErrInUse) || changes != 1 {
+			f.Errorf("a Call that met it was made %d times, and ended with %v", changes, err)
+		}
+		_, err = waiter.Get(background, waiter.Policy{
 			Backoff: brisk.Backoff,
-			RetryIf: func(err error) bool { return errors.Is(err, ledger.ErrInUse) },
 			Observe: func(_ context.Context, e waiter.Event) {
 				if e.Attempt == 1 {
 					finish("", errLost)

@@ -204,7 +204,7 @@ func ExampleOpen() {
 	defer os.RemoveAll(dir)
 	time.AfterFunc(10*time.Millisecond, func() { first.Close() })
 
-	p := waiter.Policy{Timeout: time.Minute, RetryIf: func(err error) bool { return errors.Is(err, ledger.ErrInUse) }}
+	p := waiter.Policy{Timeout: time.Minute}
 	second, err := waiter.Get(context.Background(), p, func(context.Context) (*ledger.Ledger, error) { return ledger.Open(dir) })
 	if err == nil {
 		err = second.Close()

@@ -8,12 +8,14 @@ import (
 	"maps"
 	"slices"
 	"sync"
+
+	"github.com/settle/settle/internal/errclass"
 )
 
 // ErrInUse is matched by the error of [Open] for a directory that is open
 // elsewhere, and of [Ledger.Forget] or [Resolve] for a key that is running. It
-// passes, so [waiter.Get] can wait it out with a Policy.RetryIf.
-var ErrInUse = errors.New("in use")
+// passes, so [waiter.Get] waits it out. It never causes a change to be repeated.
+var ErrInUse error = &errclass.Marked{Err: errors.New("in use"), Mark: errclass.Busy}
 
 var errClosed = errors.New("the ledger is closed")
 

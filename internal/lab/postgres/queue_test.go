@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"io"
+	"runtime"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -18,13 +20,22 @@ import (
 	"github.com/settle/settle/waiter/ledger"
 )
 
-// queueUp runs Once in the background until it has had time to join the key's
-// queue, and returns a way to its answer.
+// queueUp runs Once in the background until it has joined the key's queue, and
+// returns a way to its answer. Only its stack shows that: it blocks nowhere earlier.
 func queueUp(l *ledger.Ledger, key string, o op) (answer func() (string, error)) {
 	answer = sync.OnceValues(func() (string, error) { return once(l, key, o) })
-	go answer() //nolint:errcheck // the caller asks again
-	time.Sleep(300 * time.Millisecond)
-	return answer
+	id := make(chan string)
+	go func() {
+		id <- strings.Fields(string(debug.Stack()))[1]
+		_, _ = answer() // The caller asks again.
+	}()
+	header := "goroutine " + <-id + " ["
+	for stacks := make([]byte, 8<<20); ; time.Sleep(10 * time.Millisecond) {
+		_, state, running := strings.Cut(string(stacks[:runtime.Stack(stacks, true)]), header)
+		if !running || strings.HasPrefix(state, "select") {
+			return answer
+		}
+	}
 }
 
 func TestCallersOfOneKeyDoNotEachWaitOutAnOutage(t *testing.T) {
