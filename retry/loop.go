@@ -3,6 +3,7 @@ package retry
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log"
 	"time"
 
@@ -62,7 +63,7 @@ func (w *wait) run(ctx context.Context, refresh func(context.Context) (refreshRe
 			panic(supervise.PanicAs[waiter.PanicError](call.Panic))
 		}
 		result, ended, err := w.decide(call)
-		if holds(err, call.Interruption, isRunning) { // by an inner wait, whose result is not this one's
+		if holds(call.Err, call.Interruption, isRunning) { // by an inner wait, whose result is not this one's
 			return result, w.stillRunning()
 		}
 		if ended {
@@ -88,6 +89,9 @@ func (w *wait) decide(call supervise.Result[refreshResult]) (result any, ended b
 		w.knownState, w.knownErr = s.state, call.Err
 	}
 	if holds(call.Err, call.Interruption, isUnknown) {
+		if !errors.Is(call.Err, ErrOutcomeUnknown) { // Version 1 of the AWS SDK has no Unwrap.
+			return nil, true, w.inDoubt(call.Returned)
+		}
 		return s.result, true, call.Err
 	}
 	if (s.state == stateRetry || w.limit.Reached()) && tellsOfUnknown(call.Err, call.Interruption) {

@@ -197,6 +197,12 @@ func TestInnerRunningLeavesTheOuterWaitInDoubt(t *testing.T) {
 	})
 }
 
+// An awsV1Error has no Unwrap.
+type awsV1Error []error
+
+func (awsV1Error) Error() string       { return "send request failed" }
+func (e awsV1Error) OrigErrs() []error { return e }
+
 type cycleError struct{}
 
 func (cycleError) Error() string   { return "cycle" }
@@ -214,6 +220,8 @@ func TestWhatACallbacksErrorHolds(t *testing.T) {
 			{errors.New("create: " + doubt.Error()), "1 outcome unknown"},
 			{fmt.Errorf("%w: %s", errDenied, doubt.Error()), "1 outcome unknown"},
 			{errors.New("payment outcome unknown, try later"), "2 <nil>"},
+			{awsV1Error{doubt}, "1 outcome unknown"},
+			{awsV1Error{running}, "1 outcome unknown, running"},
 			{cycleError{}, "2 <nil>"},
 			{(*retry.TimeoutError)(nil), "2 <nil>"},
 		} {

@@ -60,6 +60,9 @@ func (e *Error) story(d *errdetail.Details) string {
 	if e.LastErr != nil {
 		b.WriteString("; last error: " + errdetail.OneLine(fmt.Sprint(e.LastErr)))
 	}
+	if seen := errdetail.OneLine(d.Seen); !strings.Contains(b.String(), seen) {
+		b.WriteString("; " + seen)
+	}
 	b.WriteString("; " + effort(e.Attempts, rounded(e.Elapsed)))
 	return b.String()
 }

@@ -62,7 +62,7 @@ func (w *wait[T]) newError(end decision, details errdetail.Details, now time.Dur
 	d.Because = end.because
 	w.strategy.describe(e, end.step == endRunning && w.latest.call.Abandoned())
 	if w.inDoubt() {
-		e.Reason = ErrOutcomeUnknown
+		e.Reason, d.Seen = ErrOutcomeUnknown, w.changed.Doubt
 		if d.Subject == errdetail.Read { // the doubt is an inner wait's
 			d.Subject = errdetail.Change
 		}

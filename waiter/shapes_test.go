@@ -35,6 +35,10 @@ type (
 		apiError
 		StatusCode int
 	}
+	byLongField struct {
+		apiError
+		HTTPStatusCode int
+	}
 	byPointerField struct {
 		apiError
 		StatusCode *int
@@ -81,6 +85,11 @@ func (e codedError) Error() string     { return e.code }
 func (e codedError) ErrorCode() string { return e.code }
 func (e codedError) Unwrap() error     { return e.err }
 
+type getterError string
+
+func (e getterError) Error() string   { return string(e) }
+func (e getterError) GetCode() string { return string(e) }
+
 // A responseError is a status around another error.
 type responseError struct {
 	StatusCode int
@@ -97,7 +106,7 @@ func TestStatusIsReadFromAnyShape(t *testing.T) {
 	} {
 		getter := byGetter(status)
 		for _, err := range []error{
-			byField{StatusCode: status}, &byField{StatusCode: status}, byPointerField{StatusCode: &status},
+			byField{StatusCode: status}, &byField{StatusCode: status}, byPointerField{StatusCode: &status}, &byLongField{HTTPStatusCode: status},
 			&byResponseField{Response: &http.Response{StatusCode: status}}, &byCodeAndHeader{Code: status},
 			byEmbedding{&byField{StatusCode: status}, errDenied},
 			getter, &getter, byHTTPCode(status), byResponseMethod(status), byStatusMethod(status),
@@ -136,6 +145,7 @@ func TestEvidenceInAnError(t *testing.T) {
 
 		{"a throttling code above a 503", codedError{"RequestLimitExceeded", statusError(503)}, final},
 		{"and beneath one", responseError{503, codedError{code: "SlowDown"}}, final},
+		{"from a getter", responseError{503, getterError("RequestLimitExceeded")}, final},
 		{"with the name of its limit", responseError{503, codedError{code: "Throttling.User"}}, final},
 		{"but not on a 520", responseError{520, codedError{code: "Throttling"}}, suspect},
 		{"nor in another part", errors.Join(statusError(503), codedError{code: "Throttling"}), suspect},

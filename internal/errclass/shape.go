@@ -31,6 +31,7 @@ func shapeOf(err error) (s shape) {
 	}
 	s.addStatus(field(call(v.MethodByName("Status")), "Code"))
 	s.addStatus(field(v, "StatusCode"))
+	s.addStatus(field(v, "HTTPStatusCode"))
 	for _, response := range []reflect.Value{call(v.MethodByName("Response")), field(v, "Response")} {
 		s.addStatus(field(response, "StatusCode"))
 		s.addHeader(field(response, "Header"))
@@ -104,13 +105,15 @@ func valueAs[T any](v reflect.Value) (value T) {
 	return value
 }
 
-// hasThrottlingCode reports whether err's ErrorCode or Code method returns one.
+// hasThrottlingCode reports whether err's ErrorCode, Code or GetCode method returns one.
 func hasThrottlingCode(err error) bool {
 	switch e := err.(type) { //nolint:errorlint // this error alone
 	case interface{ ErrorCode() string }:
 		return throttlingCode.MatchString(e.ErrorCode())
 	case interface{ Code() string }:
 		return throttlingCode.MatchString(e.Code())
+	case interface{ GetCode() string }:
+		return throttlingCode.MatchString(e.GetCode())
 	}
 	return false
 }

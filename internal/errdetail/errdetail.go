@@ -11,6 +11,7 @@ type Details struct {
 	Awaited string // completes "waiting for"
 	Because string // what ended the wait; completes "because"
 	Held    string // follows the last state: "held for 5s"
+	Seen    string // what a Guard saw leave a change in doubt
 	Subject Subject
 
 	ContextErr, Cause error // of the caller's context, if it had ended

@@ -108,13 +108,23 @@ func TestConcurrentRequestsOfOneCall(t *testing.T) {
 // net/http replays a GET, or a request with an Idempotency-Key, when a reused connection breaks.
 func TestReplayByNetHTTP(t *testing.T) {
 	for _, tt := range []struct {
-		method, key string
-		guard       bool
-	}{{"POST", "", false}, {"POST", " ", true}, {"POST", "k", true}, {"GET", "", true}} {
+		method, header, key string
+		guard               bool
+	}{
+		{"POST", "Idempotency-Key", "", false},
+		{"POST", "Idempotency-Key", " ", true},
+		{"POST", "Idempotency-Key", "k", true},
+		{"POST", "X-Idempotency-Key", "x", true},
+		{"LINK", "X-Idempotency-Key", "x", true}, // which has no body
+		{"GET", "Idempotency-Key", "", true},
+	} {
 		r := newRig(t, "HTTP/1.1")
 		var hits atomic.Int32
 		r.custom = func(_ http.ResponseWriter, req *http.Request) {
 			_, _ = io.Copy(io.Discard, req.Body)
+			if got := req.Header.Get(tt.header); got != strings.TrimSpace(tt.key) {
+				t.Errorf("%+v: the server got the key %q", tt, got)
+			}
 			if hits.Add(1); tt.key == "k" {
 				r.server.Listener.Close() // so that the replay's dial is refused
 			}
@@ -127,7 +137,7 @@ func TestReplayByNetHTTP(t *testing.T) {
 		do(client, newRequest(context.Background(), "POST", r.server.URL))
 		_, err := waiter.Do(context.Background(), quick, func(ctx context.Context) (int, error) {
 			req := newRequest(ctx, tt.method, r.server.URL+"?Action=Create")
-			req.Header.Set("Idempotency-Key", tt.key)
+			req.Header.Set(tt.header, tt.key)
 			return 0, httpretry.Check(client.Do(req)) //nolint:bodyclose // there is none
 		})
 		if r.server.Close(); outcome(err) != "unknown" || hits.Load() != 1 {

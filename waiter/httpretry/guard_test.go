@@ -433,3 +433,19 @@ func TestResendAfterASuccessThatIsNotJSON(t *testing.T) {
 		}
 	}
 }
+
+func TestMessageNamesWhatTheGuardSawOnce(t *testing.T) {
+	for _, retries := range []int{0, 1} { // the second error is the Guard's own
+		post := call(&http.Client{Transport: &httpretry.Guard{Base: reply(500)}}, "POST", stubURL)
+		_, err := waiter.Do(t.Context(), quick, func(ctx context.Context) (string, error) {
+			_, _ = post(ctx)
+			if retries == 0 {
+				return "", errOpaque
+			}
+			return post(ctx)
+		})
+		if strings.Count(err.Error(), "POST "+stubURL+" got HTTP 500") != 1 {
+			t.Error(err)
+		}
+	}
+}

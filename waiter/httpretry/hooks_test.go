@@ -174,3 +174,17 @@ func TestCheckHearsOfCheckResponsesDoubt(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+// Some retryers rewind the reader for their next attempt as soon as a response is there.
+func TestBodyThatWasReadWholeIsNotReadAgain(t *testing.T) {
+	payload := strings.NewReader("Action=Create")
+	req := parseRequest("POST / Action=Create")
+	req.Body = io.NopCloser(payload)
+	base := roundTripper(func(req *http.Request) (*http.Response, error) {
+		_, _ = payload.Seek(0, io.SeekStart)
+		return replyWith(200, req.Body)(req)
+	})
+	if got := do(&http.Client{Transport: &httpretry.Guard{Base: base, Remember: time.Hour}}, req); got != "200 Action=Create" {
+		t.Error(got)
+	}
+}

@@ -13,10 +13,10 @@ import (
 // fits [waiter.Policy].Mark.
 //
 // It finds the status in a method (HTTPStatusCode, StatusCode, GetStatusCode,
-// HTTPCode, Response, or Status with a Code) or a field (StatusCode, Response, or
-// Code beside a Header or Response). A throttling code, such as SlowDown, comes from
-// an ErrorCode or Code method. An error that shows neither a status nor a failed
-// dial is returned as it is, and so is a wait's. Marks already on err stand.
+// HTTPCode, Response, or Status with a Code) or a field (StatusCode, HTTPStatusCode,
+// Response, or Code beside a Header or Response). A throttling code, such as SlowDown,
+// comes from an ErrorCode, Code or GetCode method. An error that shows neither a status
+// nor a failed dial is returned as it is, and so is a wait's. Marks already on err stand.
 //
 // An error speaks only for a client's last request. For the others, use a [Guard].
 func Mark(err error) error {

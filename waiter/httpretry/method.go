@@ -31,14 +31,22 @@ func hasKey(req *http.Request) bool {
 }
 
 // preventReplay keeps net/http from resending a one-time request by itself, as it
-// would one with an empty idempotency key, or a GET with no body.
+// would one with a safe method or an idempotency key, unless its body cannot be rewound.
 func preventReplay(req *http.Request) {
-	if isSafe(req.Method) && !hasBody(req) {
-		req.Body, req.GetBody = io.NopCloser(strings.NewReader("")), nil
-	}
 	for _, name := range []string{"Idempotency-Key", "X-Idempotency-Key"} {
-		if strings.TrimSpace(req.Header.Get(name)) == "" {
+		switch {
+		case strings.TrimSpace(req.Header.Get(name)) == "":
 			req.Header.Del(name)
+		case hasBody(req):
+			req.GetBody = nil
+		default: // net/http looks only for the canonical name, and servers ignore case.
+			req.Header[strings.ToLower(name)] = req.Header[name]
+			req.Header.Del(name)
+		}
+	}
+	if isSafe(req.Method) {
+		if req.GetBody = nil; !hasBody(req) {
+			req.Body = io.NopCloser(strings.NewReader(""))
 		}
 	}
 }

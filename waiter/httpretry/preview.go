@@ -42,6 +42,10 @@ func (p *preview) head() []byte {
 		}
 		p.closed = true
 		p.read, p.err = io.ReadAll(io.LimitReader(p.req.Body, size))
+		if int64(len(p.read)) == p.req.ContentLength && p.req.Trailer == nil {
+			// net/http reads once more after sending, when a retryer may have rewound the body.
+			p.err = io.EOF
+		}
 	}
 	return p.read
 }

@@ -41,10 +41,9 @@ type Transport struct {
 	// with an Idempotency-Key header. The Transport never adds that header, and
 	// leaves out an empty one.
 	//
-	// Whatever Idempotent says, an [http.Transport] may itself resend a request
-	// that has such a key or one of the first four methods, and over HTTP/2 any
-	// that the server refuses or resets with PROTOCOL_ERROR. [Check] then holds a
-	// change's failure in doubt.
+	// Beneath a Transport, net/http may itself resend an idempotent request, and over
+	// HTTP/2 any that the server refuses or resets with PROTOCOL_ERROR. [Check] then
+	// holds a change's failure in doubt.
 	Idempotent func(*http.Request) bool
 
 	// CheckResponse, if set, is for an API whose statuses do not tell the whole

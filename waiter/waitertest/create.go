@@ -32,6 +32,9 @@ import (
 // same body, a request's ID aside, and either they share an idempotency token or the
 // body holds an ID that api made up for this run.
 //
+// Each fault strikes once, and its 5xx is a gateway's plain page. Each run starts on
+// a new connection, unless create makes a read first, as production code often does.
+//
 // A run's context is cancelled one second into the hang, or 15 seconds after the run
 // began. Sleeps keep their length: see [CapSleeps], and shorten the client's own.
 func CheckCreate(t *testing.T, api http.Handler, create func(ctx context.Context, url string) error) {
