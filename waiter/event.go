@@ -80,6 +80,10 @@ var errStillRunning = fmt.Errorf("%w: the call is still running", ErrOutcomeUnkn
 
 // report tells of the latest attempt, which led to next. The next call starts at startAt.
 func (w *wait[T]) report(next decision, startAt time.Duration) {
+	limiter, listens := w.policy.Limiter.(interface{ Feedback(Event) })
+	if !listens && w.policy.Observe == nil {
+		return
+	}
 	a := w.latest
 	e := Event{Attempt: w.calls + w.finds, Err: a.Err, Elapsed: a.Returned, Find: a.step == stepFind, InDoubt: w.inDoubt()}
 	if next.step != endRunning {
@@ -99,7 +103,7 @@ func (w *wait[T]) report(next decision, startAt time.Duration) {
 		e.Next = startAt - e.Elapsed
 	}
 
-	if limiter, ok := w.policy.Limiter.(interface{ Feedback(Event) }); ok {
+	if listens {
 		limiter.Feedback(e)
 	}
 	if w.policy.Observe != nil {

@@ -91,10 +91,10 @@ func (c *errorClass) fromInnerWait(seen wire.Evidence) bool {
 // come to end, or is panicking before that.
 func (w *wait[T]) tellOuterCall(ctx context.Context, end decision) {
 	switch {
-	case !w.changed.Applied:
+	case w.changed == nil:
 	case end.step == endSuccess:
 		wire.From(ctx).AddInnerChange("")
 	case w.inDoubt() || end.step == endRunning || !end.step.isEnd():
-		wire.From(ctx).AddInnerChange(w.changed.Doubt)
+		wire.From(ctx).AddInnerChange(w.changed.Evidence().Doubt)
 	}
 }

@@ -21,7 +21,7 @@ type wait[T any] struct {
 
 	limit     *supervise.Limit
 	latest    *attempt[T]   // nil before the first
-	changed   wire.Evidence // of the latest Call that a Guard saw change something
+	changed   *wire.Log     // of the latest Call that a Guard saw change something
 	graceUsed time.Duration // by the call that the limit interrupted
 }
 
@@ -138,8 +138,8 @@ func (w *wait[T]) attempt(ctx context.Context, s step, graceLasts time.Duration)
 		defer a.log.End()
 		return f(ctx)
 	})
-	if seen := a.log.Evidence(); seen.Applied {
-		w.changed = seen
+	if s == stepCall && a.log.Evidence().Applied {
+		w.changed = a.log
 	}
 	if a.call.Abandoned() {
 		return leftRunning

@@ -62,7 +62,10 @@ func (w *wait[T]) newError(end decision, details errdetail.Details, now time.Dur
 	d.Because = end.because
 	w.strategy.describe(e, end.step == endRunning && w.latest.call.Abandoned())
 	if w.inDoubt() {
-		e.Reason, d.Seen = ErrOutcomeUnknown, w.changed.Doubt
+		e.Reason = ErrOutcomeUnknown
+		if w.changed != nil {
+			d.Seen = w.changed.Evidence().Doubt
+		}
 		if d.Subject == errdetail.Read { // the doubt is an inner wait's
 			d.Subject = errdetail.Change
 		}

@@ -42,10 +42,6 @@ func (p *preview) head() []byte {
 		}
 		p.closed = true
 		p.read, p.err = io.ReadAll(io.LimitReader(p.req.Body, size))
-		if int64(len(p.read)) == p.req.ContentLength && p.req.Trailer == nil {
-			// net/http reads once more after sending, when a retryer may have rewound the body.
-			p.err = io.EOF
-		}
 	}
 	return p.read
 }
@@ -60,7 +56,7 @@ func (p *preview) forHook() *http.Request {
 	return &view
 }
 
-// release returns the request with its whole body.
+// release returns the request with its whole body. It is called once at most.
 func (p *preview) release() *http.Request {
 	p.closed = true
 	if len(p.read) == 0 && p.err == nil {
@@ -68,6 +64,12 @@ func (p *preview) release() *http.Request {
 	}
 	whole := *p.req
 	whole.Body = &rejoined{bytes.NewReader(p.read), p.err, p.req.Body}
+	if int64(len(p.read)) == p.req.ContentLength && p.err == nil && p.req.Trailer == nil {
+		// net/http sends a body that is in memory together with the header. It also reads
+		// once more after sending, when a retryer may have rewound the original.
+		p.req.Body.Close()
+		whole.Body = io.NopCloser(bytes.NewReader(p.read))
+	}
 	return &whole
 }
 
