@@ -83,11 +83,11 @@
 // package, to see whether a 500, 502, 503, 504 or a lost reply leads to another
 // attempt, by a wait or by a for loop.
 //
-// It is silent about a create in a test file, and about one that sends the same
-// idempotency token each time, is retried only on refusals, is looked up first, or
-// takes "already exists" for success. It cannot know whether the API refuses a
-// duplicate by itself. It does not follow an interface's methods, or read other
-// modules: their predicates count as tests for a refusal, unless a name or an
+// It is silent about a create in a test file or a test helper, and about one that
+// sends the same idempotency token each time, is retried only on refusals, is looked
+// up first, or takes "already exists" for success. It cannot know whether the API
+// refuses a duplicate by itself. It does not follow an interface's methods, or read
+// other modules: their predicates count as tests for a refusal, unless a name or an
 // argument says otherwise.
 //
 // # Ignoring a finding

@@ -51,17 +51,27 @@ func (p *pass) run() {
 	p.checkDeadlines()
 	p.checkContexts()
 	p.checkSettings()
-	if p.IsTest() { // what a test creates is no user's resource
-		return
-	}
+	// What a test creates is no user's resource.
 	for _, fn := range p.Frames() {
-		p.checkCreates(fn)
-		p.checkLateID(fn)
-		p.checkHiddenOutcome(fn)
+		if !p.servesTests(p.Declaration(fn.Body)) {
+			p.checkCreates(fn)
+			p.checkLateID(fn)
+			p.checkHiddenOutcome(fn)
+		}
 	}
 	for _, decl := range p.Syntax.Decls {
-		p.checkRetryers(decl)
+		if !p.servesTests(decl) {
+			p.checkRetryers(decl)
+		}
 	}
+}
+
+// servesTests reports whether decl is in a test file, or takes a *testing.T or its like.
+func (p *pass) servesTests(decl ast.Decl) bool {
+	fn, ok := decl.(*ast.FuncDecl)
+	return p.IsTest() || ok && slices.ContainsFunc(fn.Type.Params.List, func(param *ast.Field) bool {
+		return code.PathOf(code.TypeObject(p.TypeOf(param.Type))) == "testing"
+	})
 }
 
 func (c *checker) report(kind finding.Kind, n ast.Node, format string, args ...any) {

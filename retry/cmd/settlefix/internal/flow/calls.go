@@ -103,7 +103,12 @@ func (w *walker) guess(call *ast.CallExpr, cause value, args []value) (results [
 	for _, arg := range call.Args {
 		if addr, ok := arg.(*ast.UnaryExpr); ok && addr.Op == token.AND && w.Base(addr) != nil {
 			w.vars[w.Base(addr)], target = value{truth: maybe, source: all.source}, w.TypeOf(addr.X)
+		} else if made, ok := arg.(*ast.CallExpr); ok && w.CalleeName(made) == "new" && len(made.Args) == 1 && w.Types[made.Args[0]].IsType() {
+			target = w.TypeOf(made.Args[0])
 		}
+	}
+	if target != nil && code.IsError(w.TypeOf(call.Args[0])) {
+		cause = args[0] // without the target, which may be an error too
 	}
 	if generic, ok := call.Fun.(*ast.IndexExpr); ok && w.Types[generic.Index].IsType() {
 		target = w.TypeOf(generic.Index)

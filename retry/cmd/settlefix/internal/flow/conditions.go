@@ -86,10 +86,13 @@ func (w *walker) test(operands ...value) truth {
 
 // hasType says whether the error v is of type t.
 func (w *walker) hasType(v value, t types.Type) truth {
-	switch {
+	named := code.TypeObject(t)
+	switch wrapped := named != nil && slices.Contains(v.wrappers, named); {
 	case v.truth == no:
 		return no
-	case v.is(fromReply):
+	case wrapped && len(v.wrappers) == 1:
+		return v.truth
+	case !wrapped && v.is(fromReply):
 		return w.Outcome.hasType(t)
 	}
 	return maybe

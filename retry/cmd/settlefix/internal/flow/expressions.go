@@ -90,6 +90,9 @@ func isRetryFlag(field types.Object) bool {
 
 func (w *walker) literal(e *ast.CompositeLit) value {
 	v := madeOf(yes, w.evalAll(e.Elts, len(e.Elts))...)
+	if t := w.TypeOf(e); v.is(fromReply) && code.IsError(types.NewPointer(t)) {
+		v.wrappers = []types.Object{code.TypeObject(t)}
+	}
 	if s := code.StructOf(w.TypeOf(e)); s != nil {
 		for field := range s.Fields() {
 			if isRetryFlag(field) {

@@ -15,7 +15,11 @@ type Outcome struct {
 	names  *regexp.Regexp // the texts, error codes, types and predicates that mean this outcome
 }
 
-const anyFault = `(?i)(^|\D)5(xx|\[|\\d|0\[|0\\d)|server.?(side.?)?err|temporary\b|transient|retr[yi]able$|`
+const (
+	// A "transient state" is a refusal: the resource is busy.
+	passing  = `temporary\b|transient($|.?(api|http)?(err|fail|fault|exception))|retr[yi]able$`
+	anyFault = `(?i)(^|\D)5(xx|\[|\\d|0\[|0\\d)|server.?(side.?)?err|` + passing + `|`
+)
 
 // Faults are the failures that a call can have after it has taken effect.
 var Faults = []Outcome{
@@ -25,7 +29,7 @@ var Faults = []Outcome{
 	// Some clients report a lost reply in the type of their API's errors.
 	{true, 504, regexp.MustCompile(anyFault + `(^|\D)504(\D|$)|gateway.?time|network.?err|^RequestError$`)},
 	{true, 0, regexp.MustCompile(`(?i)(^|\b|is|client.?|request|read)time(d.?)?out(err(or)?)?\b|deadline.?exceeded|(\b|unexpected)EOF\b|conn(ection)?.?(reset|closed|aborted|lost|err)|` +
-		`broken pipe|^EPIPE$|net(work)?.?err|^\^?Post |^(net|url)\.\w*Error$|temporary\b|transient|retr[yi]able$`)},
+		`broken pipe|^EPIPE$|net(work)?.?err|^\^?Post |^(net|url)\.\w*Error$|` + passing)},
 }
 
 var (

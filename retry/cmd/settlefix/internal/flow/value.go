@@ -39,7 +39,8 @@ const (
 type value struct {
 	truth     truth
 	source    source
-	constants []string // those that it is or holds, as text, and the names of some
+	constants []string       // those that it is or holds, as text, and the names of some
+	wrappers  []types.Object // the error types that a literal has put the reply in; a nil stands for a path without one
 }
 
 var anything = value{truth: maybe}
@@ -68,14 +69,30 @@ func (v value) retryable() truth {
 
 // or returns the value of an expression that is v on some paths and w on others.
 func (v value) or(w value) value {
+	if v.wrappers != nil || w.wrappers != nil {
+		v.wrappers = union(v.wrappersOrNone(), w.wrappersOrNone())
+	}
 	v.truth |= w.truth
 	v.source |= w.source
-	for _, c := range w.constants {
-		if !slices.Contains(v.constants, c) {
-			v.constants = append(slices.Clip(v.constants), c)
+	v.constants = union(v.constants, w.constants)
+	return v
+}
+
+// wrappersOrNone is v.wrappers, with the nil that an unwrapped error leaves out.
+func (v value) wrappersOrNone() []types.Object {
+	if v.wrappers == nil && v.truth&yes != 0 {
+		return []types.Object{nil}
+	}
+	return v.wrappers
+}
+
+func union[T comparable](a, b []T) []T {
+	for _, x := range b {
+		if !slices.Contains(a, x) {
+			a = append(slices.Clip(a), x)
 		}
 	}
-	return v
+	return a
 }
 
 // madeOf returns the value of something that is built from the parts. If the
@@ -109,7 +126,8 @@ func (vs vars) merged(other vars) (_ vars, changed bool) {
 			if !had || !has {
 				v.truth = maybe
 			}
-			changed = changed || v.truth != old.truth || v.source != old.source || len(v.constants) != len(old.constants)
+			changed = changed || v.truth != old.truth || v.source != old.source ||
+				len(v.constants) != len(old.constants) || len(v.wrappers) != len(old.wrappers)
 			vs[name] = v
 		}
 	}
