@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/settle/settle/retry/cmd/settlefix/internal/calls"
 	"github.com/settle/settle/retry/cmd/settlefix/internal/code"
 	"github.com/settle/settle/retry/cmd/settlefix/internal/finding"
 )
@@ -27,11 +28,14 @@ const givenRetryer = "this gives a client a retryer of its own"
 // is built with the one that it has by default.
 func (p *pass) checkRetryers(decl ast.Decl) {
 	var set, byDefault []ast.Node
+	var harmless ast.Node // the last request seen that may be resent
 	off := false
 	note := func(n ast.Node, values ...ast.Expr) {
-		if slices.ContainsFunc(values, p.turnsOff) {
+		switch {
+		case harmless != nil && code.Contains(harmless, n):
+		case slices.ContainsFunc(values, p.turnsOff):
 			off = true
-		} else {
+		default:
 			set = append(set, n)
 		}
 	}
@@ -45,6 +49,8 @@ func (p *pass) checkRetryers(decl ast.Decl) {
 				note(n)
 			case p.hasDefaultRetryer(n):
 				byDefault = append(byDefault, n)
+			case p.isRepeatableRequest(n):
+				harmless = n
 			}
 		case *ast.CompositeLit:
 			if p.isRetryingTransport(p.TypeOf(n)) && !p.constructs(decl, p.TypeOf(n)) {
@@ -116,6 +122,15 @@ func (p *pass) hasDefaultRetryer(call *ast.CallExpr) bool {
 		}
 	}
 	return false
+}
+
+// isRepeatableRequest reports whether call is a client's read, put or delete, whose own options do not reach a create.
+func (p *pass) isRepeatableRequest(call *ast.CallExpr) bool {
+	recv := p.Receiver(call)
+	if recv == nil || !clientType.MatchString(code.TypeName(p.TypeOf(recv))) || !calls.TakesContext(code.Call{Frame: p.Top(), Expr: call}) {
+		return false
+	}
+	return slices.Contains([]calls.Verb{calls.Read, calls.Put, calls.Remove}, calls.VerbOf(p.CalleeName(call)))
 }
 
 // selectsRetryField is isRetryField for config.MaxRetries, and for config.Retry.MaxRetries.
