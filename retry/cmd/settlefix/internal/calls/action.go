@@ -43,7 +43,7 @@ func ActionOf(call code.Call) Action {
 		if built := builtAction(call); built.Verb != Other {
 			return built
 		}
-	case callee.Name() == "New" && call.Receiver(call.Expr) != nil && TakesContext(call):
+	case callee.Name() == "New" && call.Receiver(call.Expr) != nil && call.TakesContext():
 		a.Verb = Create // client.Zones.New(ctx, …)
 	case strings.HasPrefix(strings.ToLower(callee.Name()), "new"):
 		a.Verb = Read
@@ -56,11 +56,6 @@ func ActionOf(call code.Call) Action {
 		}
 	}
 	return a
-}
-
-// TakesContext reports whether the first argument of a call is a context.
-func TakesContext(call code.Call) bool {
-	return len(call.Expr.Args) > 0 && code.IsType(call.TypeOf(call.Expr.Args[0]), "context", "Context")
 }
 
 // nameOf returns the callee's name, with what it belongs to if it is a bare verb.
@@ -89,7 +84,7 @@ func builtAction(call code.Call) (a Action) {
 		if verb := VerbOf(o.CalleeName(builder)); verb != Other {
 			a = Action{verb, nameOf(call), builder}
 		}
-		if TakesContext(call) && a.Named == builder { // what comes before it only finds the client
+		if call.TakesContext() && a.Named == builder { // what comes before it only finds the client
 			break
 		}
 	}

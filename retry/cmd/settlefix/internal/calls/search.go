@@ -49,7 +49,7 @@ func Inner(chain code.Chain) (chains []code.Chain) {
 func Creates(chain code.Chain) (sites []Site) {
 	call := chain.Last()
 	a := ActionOf(call)
-	takesFunc := slices.ContainsFunc(call.Expr.Args, func(e ast.Expr) bool { return code.IsFunc(call.TypeOf(e)) })
+	takesFunc := call.TakesFunc()
 	if !takesFunc && isSettled(call, a) {
 		return nil
 	}

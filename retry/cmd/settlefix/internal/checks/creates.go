@@ -15,8 +15,7 @@ import (
 func (p *pass) checkCreates(fn *code.Frame) {
 	loops := retryLoops(fn)
 	for _, call := range code.Own[*ast.CallExpr](fn.Body) {
-		inLoop := slices.ContainsFunc(loops, func(loop ast.Node) bool { return code.Contains(loop, call) })
-		if !inLoop && !p.mayRetry(fn, call) {
+		if !code.AnyContains(loops, call) && !p.mayRetry(fn, call) {
 			continue
 		}
 		for _, site := range calls.Creates(code.Chain{{Frame: fn, Expr: call}}) {
@@ -37,11 +36,13 @@ func (p *pass) mayRetry(fn *code.Frame, call *ast.CallExpr) bool {
 }
 
 func (p *pass) checkCreate(site calls.Site) {
-	if step := repeatedAfterFault(site.Chain); step >= 0 && !underWaiter(site.Chain) {
+	stopAt := endsAttempts(site.Chain)
+	success := flow.Run{Outcome: flow.Success, StopAt: stopAt}.From(site.Chain)
+	if step := repeatedAfterFault(site.Chain, stopAt, success); step >= 0 && !underWaiter(site.Chain) {
 		p.reportRepeat(finding.RepeatedCreate, site, step, "%s is retried after a 5xx or a lost reply, which may follow its success%s, so it can create twice; "+
 			"move it to waiter.Once, over a client with an httpretry.Guard")
 	}
-	if step := (flow.Run{Outcome: flow.Success, StopAt: endsAttempts(site.Chain)}).From(site.Chain).Retried; step >= 0 && !skipsOnceDone(site.Chain, step) {
+	if step := success.Retried; step >= 0 && !skipsOnceDone(site.Chain, step) {
 		p.reportRepeat(finding.RetryAfterCreate, site, step, "%s runs again when it has succeeded and a later step of the callback is retried%s, so it can create twice; "+
 			"move it to waiter.Once, and the later step to a wait of its own")
 	}
@@ -52,7 +53,7 @@ func (p *pass) checkCreate(site calls.Site) {
 func (p *pass) reportRepeat(kind finding.Kind, site calls.Site, step int, format string) {
 	decl := p.Declaration(site.Chain[0].Expr)
 	shown := lastIn(decl, site.Chain)
-	if step > 0 && shown == site.Chain[0] && !code.Contains(decl, site.Named) && !passesFunc(shown) {
+	if step > 0 && shown == site.Chain[0] && !code.Contains(decl, site.Named) && !shown.TakesFunc() {
 		return // a wrapper that repeats a create of its own is reported there, and not at each caller
 	}
 	if looksFirst(site.Chain, step) || acceptsExisting(site.Chain, step) {
@@ -79,10 +80,9 @@ func lastIn(decl ast.Decl, chain code.Chain) code.Call {
 
 // repeatedAfterFault returns the index in the chain of the wait, or of the call in
 // a loop, that repeats its last call after a fault. It returns -1 if there is none.
-func repeatedAfterFault(chain code.Chain) int {
-	success := flow.Run{Outcome: flow.Success, StopAt: endsAttempts(chain)}.From(chain)
+func repeatedAfterFault(chain code.Chain, stopAt func(code.Call) bool, success *flow.Result) int {
 	for _, fault := range flow.Faults {
-		failure := flow.Run{Outcome: fault, StopAt: endsAttempts(chain)}.From(chain)
+		failure := flow.Run{Outcome: fault, StopAt: stopAt}.From(chain)
 		if failure.Retried >= 0 {
 			return failure.Retried
 		}
@@ -101,13 +101,8 @@ func repeatedAfterFault(chain code.Chain) int {
 func endsAttempts(chain code.Chain) func(code.Call) bool {
 	loops := retryLoops(chain[0].Frame)
 	return func(call code.Call) bool {
-		inLoop := slices.ContainsFunc(loops, func(loop ast.Node) bool { return code.Contains(loop, call.Expr) })
-		return call.Frame == chain[0].Frame && !inLoop || removes(call)
+		return call.Frame == chain[0].Frame && !code.AnyContains(loops, call.Expr) || removes(call)
 	}
 }
 
 func removes(call code.Call) bool { return calls.ActionOf(call).Verb == calls.Remove }
-
-func passesFunc(call code.Call) bool {
-	return slices.ContainsFunc(call.Expr.Args, func(arg ast.Expr) bool { return code.IsFunc(call.TypeOf(arg)) })
-}

@@ -26,8 +26,9 @@ func (p *pass) checkFinalRetry(cur inspector.Cursor, test ast.Expr, stmts []ast.
 			if callee == nil || !made[callee.Pos()] {
 				continue
 			}
-			switch chain := (code.Chain{{Frame: p.Top(), Expr: call}}); {
-			case calls.ActionOf(chain.Last()).Named != call && calls.ActionOf(chain.Last()).Verb == calls.Read: // Invoke("Describe…")
+			chain := code.Chain{{Frame: p.Top(), Expr: call}}
+			switch a := calls.ActionOf(chain.Last()); {
+			case a.Named != call && a.Verb == calls.Read: // Invoke("Describe…")
 				continue
 			case mayDuplicate(chain):
 				p.report(finding.FinalRetry, call, "%s is called again after a timeout, though the wait's own call may have taken effect; "+

@@ -39,7 +39,7 @@ func (p *pass) checkLateID(fn *code.Frame) {
 	if i := slices.IndexFunc(t.creates, func(s calls.Site) bool { return calls.GivesID(s.Chain) }); i >= 0 {
 		create = t.creates[i]
 	}
-	if fork(create.Chain, t.save) > 0 && t.save[0].Enter(t.save[0].Expr) != nil && makesResource(t.save[0].Enter(t.save[0].Expr)) {
+	if saver := t.save[0].Enter(t.save[0].Expr); fork(create.Chain, t.save) > 0 && saver != nil && makesResource(saver) {
 		return // all of it is in another function, which has its own check
 	}
 	created := flow.Run{Outcome: flow.Success}.From(create.Chain)

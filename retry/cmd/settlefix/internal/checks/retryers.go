@@ -127,7 +127,7 @@ func (p *pass) hasDefaultRetryer(call *ast.CallExpr) bool {
 // isRepeatableRequest reports whether call is a client's read, put or delete, whose own options do not reach a create.
 func (p *pass) isRepeatableRequest(call *ast.CallExpr) bool {
 	recv := p.Receiver(call)
-	if recv == nil || !clientType.MatchString(code.TypeName(p.TypeOf(recv))) || !calls.TakesContext(code.Call{Frame: p.Top(), Expr: call}) {
+	if recv == nil || !clientType.MatchString(code.TypeName(p.TypeOf(recv))) || !(code.Call{Frame: p.Top(), Expr: call}).TakesContext() {
 		return false
 	}
 	return slices.Contains([]calls.Verb{calls.Read, calls.Put, calls.Remove}, calls.VerbOf(p.CalleeName(call)))

@@ -16,7 +16,7 @@ import (
 func looksFirst(chain code.Chain, step int) bool {
 	return skipsOn(chain, step, func(f *code.Frame, e ast.Expr) bool {
 		call, ok := f.ValueOf(e).(*ast.CallExpr)
-		if !ok || !slices.ContainsFunc(repeatedCode(chain, step), func(n ast.Node) bool { return code.Contains(n, call) }) {
+		if !ok || !code.AnyContains(repeatedCode(chain, step), call) {
 			return false
 		}
 		return calls.ActionOf(code.Call{Frame: f, Expr: call}).Verb == calls.Read
@@ -63,7 +63,7 @@ func skipsOn(chain code.Chain, step int, matters func(*code.Frame, ast.Expr) boo
 	repeated := repeatedCode(chain, step)
 	for _, call := range chain[step:] {
 		for _, stmt := range code.Own[*ast.IfStmt](call.Body) {
-			if stmt.Cond.End() > call.Expr.Pos() || !slices.ContainsFunc(repeated, func(n ast.Node) bool { return code.Contains(n, stmt) }) ||
+			if stmt.Cond.End() > call.Expr.Pos() || !code.AnyContains(repeated, stmt) ||
 				!code.Contains(stmt, call.Expr) && !succeeds(call.File, stmt) {
 				continue
 			}

@@ -3,6 +3,7 @@ package code
 import (
 	"go/ast"
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/types/typeutil"
 )
@@ -144,6 +145,16 @@ func (f *Frame) enter(call *ast.CallExpr, hops int) *Frame {
 type Call struct {
 	*Frame
 	Expr *ast.CallExpr
+}
+
+// TakesContext reports whether the first argument is a context.
+func (c Call) TakesContext() bool {
+	return len(c.Expr.Args) > 0 && IsType(c.TypeOf(c.Expr.Args[0]), "context", "Context")
+}
+
+// TakesFunc reports whether an argument is a function.
+func (c Call) TakesFunc() bool {
+	return slices.ContainsFunc(c.Expr.Args, func(arg ast.Expr) bool { return IsFunc(c.TypeOf(arg)) })
 }
 
 // A Chain is a stack of calls, the outermost first. Each is in the function that

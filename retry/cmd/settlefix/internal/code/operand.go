@@ -3,7 +3,6 @@ package code
 import (
 	"go/ast"
 	"go/token"
-	"slices"
 )
 
 // An Operand is an expression, and the frame that gives its names their meaning.
@@ -113,7 +112,7 @@ func (o Operand) function(hops int) *Frame {
 
 // RunsIn reports whether o is evaluated inside one of the nodes, or in a function that is called there.
 func (o Operand) RunsIn(nodes []ast.Node) bool {
-	if slices.ContainsFunc(nodes, func(n ast.Node) bool { return Contains(n, o.Expr) }) {
+	if AnyContains(nodes, o.Expr) {
 		return true
 	}
 	for f := o.Frame; f != nil; f = f.outer {

@@ -3,6 +3,7 @@ package code
 import (
 	"go/ast"
 	"iter"
+	"slices"
 )
 
 // Inside yields the nodes of type N at or below root, in source order.
@@ -70,4 +71,9 @@ func Sides(n ast.Node) (targets, values []ast.Expr) {
 // Contains reports whether inner is at or below outer.
 func Contains(outer, inner ast.Node) bool {
 	return outer.Pos() <= inner.Pos() && inner.End() <= outer.End()
+}
+
+// AnyContains reports whether inner is at or below one of the nodes.
+func AnyContains(nodes []ast.Node, inner ast.Node) bool {
+	return slices.ContainsFunc(nodes, func(n ast.Node) bool { return Contains(n, inner) })
 }
