@@ -38,9 +38,10 @@ func (w *watched) lost(how string, err error) error {
 		w.record(wire.Outcome{Fate: wire.Lost}, "")
 		return err
 	}
-	doubt := fmt.Sprintf("%s %s: %v", w.name, how, redact(err))
+	err = redact(err)
+	doubt := fmt.Sprintf("%s %s: %v", w.name, how, err)
 	w.record(wire.Outcome{Fate: wire.Lost}, doubt)
-	return w.unknown("the request may have taken effect", doubt, redact(err))
+	return w.unknown("the request may have taken effect", doubt, err)
 }
 
 // A watchedBody is the body of a 2xx, which loses the reply if it breaks.

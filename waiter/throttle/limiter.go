@@ -2,7 +2,6 @@ package throttle
 
 import (
 	"context"
-	"fmt"
 	"sync"
 	"time"
 
@@ -10,6 +9,7 @@ import (
 
 	"github.com/settle/settle/internal/errclass"
 	"github.com/settle/settle/internal/errdetail"
+	"github.com/settle/settle/internal/waiterr"
 	"github.com/settle/settle/waiter"
 )
 
@@ -45,7 +45,7 @@ func (l *Limiter) init() {
 // of the rate. Its only other error is [waiter.ErrInvalid], for a nil ctx.
 func (l *Limiter) Wait(ctx context.Context) error {
 	if ctx == nil {
-		return fmt.Errorf("%w: Limiter.Wait was given a nil context", waiter.ErrInvalid)
+		return waiterr.Invalid("Limiter.Wait was given a nil context")
 	}
 	l.once.Do(l.init)
 	arrived := time.Now()
